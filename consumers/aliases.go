@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 )
 
 // gather reads the entries of a record's ids that are aliases or unknown, and

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 )
 
 // Board carries the tracer's progress to the lease of the repository that it is

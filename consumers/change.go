@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/patchtrace/patchtrace/internal/ledger"
-	"github.com/patchtrace/patchtrace/internal/terse"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/result"
 )
 

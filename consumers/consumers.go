@@ -15,10 +15,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/bus"
 	"github.com/patchtrace/patchtrace/internal/index"
-	"github.com/patchtrace/patchtrace/internal/ledger"
-	"github.com/patchtrace/patchtrace/internal/metrics"
+	"github.com/patchtrace/patchtrace/internal/output/metrics"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 

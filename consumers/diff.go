@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/bus"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 
@@ -16,31 +17,31 @@ import (
 const diffPatience = 10 * time.Second
 
 // Diff answers [ledger.DiffCall] from this process's clone.
-func (w *Workers) Diff(ctx context.Context, req ledger.DiffRequest) (history.Patch, error) {
+func (w *Workers) Diff(ctx context.Context, req ledger.DiffRequest) (commits.Patch, error) {
 	for began := time.Now(); ; {
 		patch, err := w.diff(ctx, req)
 		if !errors.As(err, new(bus.Later)) {
 			return patch, err
 		}
 		if time.Since(began) > diffPatience || !bus.Sleep(ctx, heldDelay) {
-			return history.Patch{}, errors.New("the repository is being indexed")
+			return commits.Patch{}, errors.New("the repository is being indexed")
 		}
 	}
 }
 
-func (w *Workers) diff(ctx context.Context, req ledger.DiffRequest) (history.Patch, error) {
+func (w *Workers) diff(ctx context.Context, req ledger.DiffRequest) (commits.Patch, error) {
 	repo, err := w.o.Ledger.Repository(ctx, ledger.RepositoryKey(req.URL))
 	if err != nil {
-		return history.Patch{}, err
+		return commits.Patch{}, err
 	}
 	if repo.State == "" {
-		return history.Patch{}, fmt.Errorf("a clone of the repository: %w", bus.ErrNotFound)
+		return commits.Patch{}, fmt.Errorf("a clone of the repository: %w", bus.ErrNotFound)
 	}
 	if err := w.catchUp(ctx, repo); err != nil {
-		return history.Patch{}, err
+		return commits.Patch{}, err
 	}
 	patch, err := w.o.Tracer.Diff(ctx, tracer.Source{URL: repo.URL}, req.Commit)
-	if errors.Is(err, history.ErrMissing) {
+	if errors.Is(err, objects.ErrMissing) {
 		err = fmt.Errorf("commit %.40s: %w", req.Commit, bus.ErrNotFound)
 	}
 	return patch, err

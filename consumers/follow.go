@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 )
 
 // A repository is polled at every tick while it has an advisory younger than

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/bus"
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 

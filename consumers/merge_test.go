@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/ledger"
-	"github.com/patchtrace/patchtrace/internal/metrics"
-	"github.com/patchtrace/patchtrace/internal/natstest"
+	"github.com/patchtrace/patchtrace/internal/output/metrics"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/bus"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/output/web"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/internal/tracer"
-	"github.com/patchtrace/patchtrace/internal/web"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -91,16 +91,16 @@ func (b *backend) Judge(ctx context.Context, id string, v result.Verdict) error 
 	return b.ledger.QueueVerdict(ctx, ledger.VerdictJob{ID: d.ID, Verdict: v, Undo: v.Decision == web.Undo})
 }
 
-func (b *backend) Diff(ctx context.Context, id, commit string) (history.Patch, error) {
+func (b *backend) Diff(ctx context.Context, id, commit string) (commits.Patch, error) {
 	record, err := b.Get(ctx, id)
 	if err != nil {
-		return history.Patch{}, err
+		return commits.Patch{}, err
 	}
 	src, ok := tracer.Locate(record.Advisory)
 	if !ok {
-		return history.Patch{}, blame(ErrNotFound, "the repository of "+id)
+		return commits.Patch{}, blame(ErrNotFound, "the repository of "+id)
 	}
-	patch, err := bus.Call[history.Patch](ctx, b.ledger.Conn(), ledger.DiffCall, ledger.DiffRequest{URL: src.URL, Commit: commit})
+	patch, err := bus.Call[commits.Patch](ctx, b.ledger.Conn(), ledger.DiffCall, ledger.DiffRequest{URL: src.URL, Commit: commit})
 	if errors.Is(err, ErrNotFound) {
 		err = blame(err, "commit "+commit)
 	}

@@ -16,9 +16,9 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/feeds"
-	"github.com/patchtrace/patchtrace/internal/bus"
-	"github.com/patchtrace/patchtrace/internal/chat"
-	"github.com/patchtrace/patchtrace/internal/clones"
+	"github.com/patchtrace/patchtrace/internal/git/clones"
+	"github.com/patchtrace/patchtrace/internal/output/chat"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 

@@ -22,9 +22,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/patchtrace/patchtrace/consumers"
-	"github.com/patchtrace/patchtrace/internal/bus"
-	"github.com/patchtrace/patchtrace/internal/ledger"
-	"github.com/patchtrace/patchtrace/internal/metrics"
+	"github.com/patchtrace/patchtrace/internal/output/metrics"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 

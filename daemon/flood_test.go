@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchtrace/patchtrace/feeds"
-	"github.com/patchtrace/patchtrace/internal/feedtest"
-	"github.com/patchtrace/patchtrace/internal/ledger"
-	"github.com/patchtrace/patchtrace/internal/natstest"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
 )
 
 // Nothing is ranked that is not first published, so the poller alone is run.

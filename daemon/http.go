@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/web"
+	"github.com/patchtrace/patchtrace/internal/output/web"
 )
 
 // drainTime is how long requests under way may take once the daemon is closing.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/feeds"
-	"github.com/patchtrace/patchtrace/internal/bus"
-	"github.com/patchtrace/patchtrace/internal/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/terse"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 )
 
 // Load reads what a user named: "-" for stdin, a file, a folder, or a CVE or

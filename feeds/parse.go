@@ -11,8 +11,8 @@ import (
 	"strconv"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/terse"
-	"github.com/patchtrace/patchtrace/internal/textfile"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
+	"github.com/patchtrace/patchtrace/internal/text/textfile"
 )
 
 // MaxFileSize is the most bytes that a file or a feed's reply may have.

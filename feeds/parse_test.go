@@ -12,7 +12,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/feeds"
-	"github.com/patchtrace/patchtrace/internal/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
 )
 
 const osvYAML = `id: EXAMPLE-1

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/feeds"
-	"github.com/patchtrace/patchtrace/internal/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
 )
 
 // reader polls a mock feed as the daemon does.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/equivalent"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/equivalent"
 )
 
 // shortlist is how many groups the second pass reads and compares.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/equivalent"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/release"
-	"github.com/patchtrace/patchtrace/internal/terse"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/git/equivalent"
+	"github.com/patchtrace/patchtrace/internal/git/release"
+	"github.com/patchtrace/patchtrace/internal/text/query"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -3,7 +3,7 @@ package ranking
 import (
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
 )
 
 func searchable(k commits.Kind) bool { return k == commits.Code || k == commits.Config }

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/equivalent"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/release"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/equivalent"
+	"github.com/patchtrace/patchtrace/internal/git/release"
+	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
 // History is what ranking works out once for a log, whatever the advisory. It

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/gbdt"
-	"github.com/patchtrace/patchtrace/internal/query"
+	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/model/gbdt"
+	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
 //go:embed models/*.txt

@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/lexical"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/model/embedding"
 )
 
 // paperPool is how many commits the paper's pre-rank keeps.

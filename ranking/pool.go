@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/patchtrace/patchtrace/internal/lexical"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
 )
 
 // texts holds the ways in which the advisory's words match commits.

@@ -14,10 +14,10 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/equivalent"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/equivalent"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 	"github.com/patchtrace/patchtrace/result"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
@@ -39,7 +39,7 @@ type Source interface {
 	// Similarity compares a text's vector with those of commits.
 	Similarity(ctx context.Context, text string, commits []int32) ([]vectorstore.Scores, error)
 	// Change returns a commit's text.
-	Change(commit int32) (embedding.Change, error)
+	Change(commit int32) (commits.Change, error)
 }
 
 // Request is one advisory to rank.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/text/query"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // place is where in a commit a word stands.
@@ -115,7 +115,7 @@ func (r *reading) read(members []int32) (*passage, error) {
 	return p, nil
 }
 
-func (r *reading) readFile(p *passage, f embedding.FileChange, kind commits.Kind) {
+func (r *reading) readFile(p *passage, f commits.FileChange, kind commits.Kind) {
 	switch kind {
 	case commits.Test:
 		r.scan(p, f.Path, inTest)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/query"
+	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
 // reference is how a commit and the advisory point at each other. Each string

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/text/query"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // search is the state of ranking one advisory.

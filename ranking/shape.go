@@ -4,9 +4,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/text/query"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // The classes of word that say what kind of commit one is.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/release"
+	"github.com/patchtrace/patchtrace/internal/git/release"
+	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
 const maxBounds = 24

@@ -17,8 +17,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/patchtrace/patchtrace/internal/qdranttest"
-	"github.com/patchtrace/patchtrace/internal/servertest"
+	"github.com/patchtrace/patchtrace/internal/testkit/qdranttest"
+	"github.com/patchtrace/patchtrace/internal/testkit/servertest"
 )
 
 func dial(t *testing.T, server *qdranttest.Server) *Qdrant {

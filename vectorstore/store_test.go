@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/patchtrace/patchtrace/internal/qdranttest"
+	"github.com/patchtrace/patchtrace/internal/testkit/qdranttest"
 )
 
 // A backend is empty storage. Each call of open stands for another process.

@@ -13,7 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/patchtrace/patchtrace/internal/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/patchtrace/patchtrace/internal/feedtest"
-	"github.com/patchtrace/patchtrace/internal/natstest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
 )
 
 func freeAddresses(t *testing.T, n int) (addresses []string) {

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/feedtest"
-	"github.com/patchtrace/patchtrace/internal/natstest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

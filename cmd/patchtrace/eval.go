@@ -11,8 +11,8 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/feeds"
-	"github.com/patchtrace/patchtrace/internal/evaluation"
-	"github.com/patchtrace/patchtrace/internal/textfile"
+	"github.com/patchtrace/patchtrace/internal/eval/evaluation"
+	"github.com/patchtrace/patchtrace/internal/text/textfile"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 

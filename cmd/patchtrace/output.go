@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/osv"
+	"github.com/patchtrace/patchtrace/internal/output/osv"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/patchtrace/patchtrace/internal/natstest"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

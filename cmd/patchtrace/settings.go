@@ -12,8 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/patchtrace/patchtrace/internal/terse"
-	"github.com/patchtrace/patchtrace/internal/textfile"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
+	"github.com/patchtrace/patchtrace/internal/text/textfile"
 )
 
 const maxConfigSize = 1 << 20

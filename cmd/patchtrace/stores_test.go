@@ -14,10 +14,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/patchtrace/patchtrace/internal/feedtest"
-	"github.com/patchtrace/patchtrace/internal/natstest"
-	"github.com/patchtrace/patchtrace/internal/qdranttest"
-	"github.com/patchtrace/patchtrace/internal/servertest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
+	"github.com/patchtrace/patchtrace/internal/testkit/qdranttest"
+	"github.com/patchtrace/patchtrace/internal/testkit/servertest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/patchtrace/patchtrace/internal/browsertest"
-	"github.com/patchtrace/patchtrace/internal/feedtest"
-	"github.com/patchtrace/patchtrace/internal/gittest"
+	"github.com/patchtrace/patchtrace/internal/testkit/browsertest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

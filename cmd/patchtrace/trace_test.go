@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/patchtrace/patchtrace/internal/gittest"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/feedtest"
-	"github.com/patchtrace/patchtrace/internal/gittest"
-	"github.com/patchtrace/patchtrace/internal/natstest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
+	"github.com/patchtrace/patchtrace/internal/testkit/natstest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

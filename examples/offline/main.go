@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/patchtrace/patchtrace/daemon"
-	"github.com/patchtrace/patchtrace/internal/feedtest"
+	"github.com/patchtrace/patchtrace/internal/testkit/feedtest"
 	"github.com/patchtrace/patchtrace/result"
 )
 

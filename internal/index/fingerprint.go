@@ -8,7 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
 )
 
 // fingerprint sums up changed lines, less white space. Their order does not

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/patchtrace/patchtrace/internal/gittest"
 	"github.com/patchtrace/patchtrace/internal/index"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/storage"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/index/storage"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // FuzzFiles overwrites part of one index file. It may mend the file's checksum

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/gittest"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/lexical"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 )
 
 // memoryCap bounds all that indexing may allocate for one such commit, and so its peak.
@@ -50,7 +50,7 @@ func TestAHistoryOfEndlessTreesIsRefused(t *testing.T) {
 		tip = r.Pipe("Again", "commit-tree", roots[i%2], "-p", tip)
 	}
 	r.Git("update-ref", "refs/heads/main", tip)
-	if _, err := open(t, t.TempDir(), r.Dir).Update(t.Context()); !errors.Is(err, history.ErrTooLarge) {
+	if _, err := open(t, t.TempDir(), r.Dir).Update(t.Context()); !errors.Is(err, objects.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -15,13 +15,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/patchtrace/patchtrace/internal/catalog"
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/storage"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index/catalog"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/index/storage"
+	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
 
@@ -169,22 +169,22 @@ func sameCommit(a, b *commits.Log, n int32) bool {
 
 // Change returns a commit's message, and each listed file's excerpt, whose lines
 // are "@@ enclosing declaration", " context", "-old" and "+new".
-func (x *Index) Change(log *commits.Log, commit int32) (embedding.Change, error) {
+func (x *Index) Change(log *commits.Log, commit int32) (commits.Change, error) {
 	stored := x.catalog.Load()
 	if !sameCommit(log, stored.Log(), commit) {
-		return embedding.Change{}, ErrStale
+		return commits.Change{}, ErrStale
 	}
 	excerpts, err := stored.Excerpts(commit)
 	if x.catalog.Load() != stored {
-		return embedding.Change{}, ErrStale
+		return commits.Change{}, ErrStale
 	} else if err != nil {
 		x.damaged.CompareAndSwap(false, errors.Is(err, storage.ErrDamaged))
-		return embedding.Change{}, staleIfDamaged(err)
+		return commits.Change{}, staleIfDamaged(err)
 	}
 	c := &log.Commits[commit]
-	change := embedding.Change{Message: c.Message, Files: make([]embedding.FileChange, len(c.Files))}
+	change := commits.Change{Message: c.Message, Files: make([]commits.FileChange, len(c.Files))}
 	for i, f := range c.Files {
-		change.Files[i] = embedding.FileChange{Path: log.Paths[f.Path], Diff: excerpts[i]}
+		change.Files[i] = commits.FileChange{Path: log.Paths[f.Path], Diff: excerpts[i]}
 	}
 	return change, nil
 }
@@ -193,11 +193,11 @@ func (x *Index) Change(log *commits.Log, commit int32) (embedding.Change, error)
 const smallCache = 16 << 20
 
 // Patch reads a commit's diff from the repository. If no one commit starts with
-// hash, the error is history.ErrMissing.
-func (x *Index) Patch(ctx context.Context, hash string) (history.Patch, error) {
-	repo, err := history.Open(x.o.Git)
+// hash, the error is objects.ErrMissing.
+func (x *Index) Patch(ctx context.Context, hash string) (commits.Patch, error) {
+	repo, err := objects.Open(x.o.Git)
 	if err != nil {
-		return history.Patch{}, err
+		return commits.Patch{}, err
 	}
 	p, err := repo.NewReader(smallCache).Patch(ctx, hash)
 	return p, errors.Join(err, repo.Close())
@@ -206,7 +206,7 @@ func (x *Index) Patch(ctx context.Context, hash string) (history.Patch, error) {
 // HasObject reports whether the repository holds one commit that starts with
 // hexPrefix, even if it is on no branch.
 func (x *Index) HasObject(hexPrefix string) bool {
-	repo, err := history.Open(x.o.Git)
+	repo, err := objects.Open(x.o.Git)
 	if err != nil {
 		return false
 	}

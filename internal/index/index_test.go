@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/gittest"
 	"github.com/patchtrace/patchtrace/internal/index"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 func open(t *testing.T, dir, git string) *index.Index {

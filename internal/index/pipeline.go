@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/patchtrace/patchtrace/internal/catalog"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/lexical"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index/catalog"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
 )
 
 const (
@@ -40,8 +40,8 @@ type analysis struct {
 
 // job is a commit on its way through the pipeline.
 type job struct {
-	commit  *history.Commit
-	changes []history.Change
+	commit  *objects.Commit
+	changes []objects.Change
 	count   int
 	files   []fileSummary
 }
@@ -51,12 +51,12 @@ type job struct {
 // deltas, so that nearly every blob is one delta away from the last.
 type pipeline struct {
 	workers     []*worker
-	budget      *history.Budget
+	budget      *objects.Budget
 	done, total int
 	progress    func(stage string, done, total int)
 }
 
-func newPipeline(repo *history.Repo, budget *history.Budget, total int, progress func(string, int, int)) *pipeline {
+func newPipeline(repo *objects.Repo, budget *objects.Budget, total int, progress func(string, int, int)) *pipeline {
 	p := &pipeline{workers: make([]*worker, workerCount()), budget: budget, total: total, progress: progress}
 	for i := range p.workers {
 		p.workers[i] = &worker{reader: repo.NewReader(min(objectCache/len(p.workers), objectCache/2))}
@@ -104,7 +104,7 @@ func (p *pipeline) inRuns(ctx context.Context, n int, do func(w *worker, i int) 
 }
 
 // run calls store with each batch in order, while it analyses the next.
-func (p *pipeline) run(ctx context.Context, list []*history.Commit, store func([]analysis) error) error {
+func (p *pipeline) run(ctx context.Context, list []*objects.Commit, store func([]analysis) error) error {
 	if len(list) == 0 {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (p *pipeline) run(ctx context.Context, list []*history.Commit, store func([
 	return group.Wait()
 }
 
-func (p *pipeline) compareTrees(ctx context.Context, list []*history.Commit) ([]job, error) {
+func (p *pipeline) compareTrees(ctx context.Context, list []*objects.Commit) ([]job, error) {
 	jobs := make([]job, len(list))
 	return jobs, p.inRuns(ctx, len(list), func(w *worker, i int) (err error) {
 		i = len(list) - 1 - i

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/patchtrace/patchtrace/internal/catalog"
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/lexical"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index/catalog"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
 )
 
 // How many bytes of hunk text give terms, and how many are kept as excerpts.
@@ -23,7 +23,7 @@ const (
 
 // worker is what one goroutine reuses from file to file.
 type worker struct {
-	reader   *history.Reader
+	reader   *objects.Reader
 	terms    termCounter
 	packer   catalog.Packer
 	scratch  []byte
@@ -42,9 +42,9 @@ type fileSummary struct {
 
 func (f *fileSummary) size() int { return 16*len(f.terms) + len(f.declarations) + len(f.excerpt) }
 
-func worthReading(c *history.Change) bool { return c.Kind != commits.Generated && c.HasDiff() }
+func worthReading(c *objects.Change) bool { return c.Kind != commits.Generated && c.HasDiff() }
 
-func (w *worker) summarizeFile(changes []history.Change, i int) (fileSummary, error) {
+func (w *worker) summarizeFile(changes []objects.Change, i int) (fileSummary, error) {
 	var f fileSummary
 	c := &changes[i]
 	w.terms.addString(c.Path)
@@ -64,7 +64,7 @@ func (w *worker) summarizeFile(changes []history.Change, i int) (fileSummary, er
 	}
 	if c.Status != commits.Modified && len(d.Edits) == 1 {
 		d.Old, d.New = skipLicence(d.Old), skipLicence(d.New)
-		d.Edits[0] = history.Edit{OldEnd: len(d.Old), NewEnd: len(d.New)}
+		d.Edits[0] = objects.Edit{OldEnd: len(d.Old), NewEnd: len(d.New)}
 	}
 
 	sharers := 0
@@ -86,7 +86,7 @@ func (w *worker) summarizeFile(changes []history.Change, i int) (fileSummary, er
 
 // countTerms reads the first room bytes of the hunks, and returns the
 // declarations that enclose them, one a line.
-func (w *worker) countTerms(d *history.Diff, room int) (declarations []byte) {
+func (w *worker) countTerms(d *objects.Diff, room int) (declarations []byte) {
 	var previous []byte
 	declared := 0
 	for h := range d.Hunks(3) {
@@ -102,7 +102,7 @@ func (w *worker) countTerms(d *history.Diff, room int) (declarations []byte) {
 		}
 		for _, block := range h.Blocks() {
 			// One long block must leave room for what replaced it.
-			block = history.Cut(block, max(room*3/4, min(room, removedText), 0))
+			block = objects.Cut(block, max(room*3/4, min(room, removedText), 0))
 			w.terms.add(block)
 			room -= len(block)
 		}
@@ -111,10 +111,10 @@ func (w *worker) countTerms(d *history.Diff, room int) (declarations []byte) {
 }
 
 // appendExcerpt writes the start of a diff, as densely as can still be read.
-func appendExcerpt(out []byte, d *history.Diff, limit int) []byte {
+func appendExcerpt(out []byte, d *objects.Diff, limit int) []byte {
 	add := func(mark string, line []byte) bool {
 		before := len(out)
-		out = append(history.AppendValid(append(out, mark...), history.Cut(line, excerptLine)), '\n')
+		out = append(objects.AppendValid(append(out, mark...), objects.Cut(line, excerptLine)), '\n')
 		if len(out) > limit {
 			out = out[:before]
 		}
@@ -128,7 +128,7 @@ func appendExcerpt(out []byte, d *history.Diff, limit int) []byte {
 		} else {
 			previous = declaration
 		}
-		if !add("@@ ", history.Cut(declaration, limit/4)) {
+		if !add("@@ ", objects.Cut(declaration, limit/4)) {
 			return out
 		}
 		for mark, block := range h.Blocks() {

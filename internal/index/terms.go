@@ -3,8 +3,8 @@ package index
 import (
 	"slices"
 
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // termCounter counts the terms of one document at a time. The zero value is ready.

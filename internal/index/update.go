@@ -5,15 +5,15 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/patchtrace/patchtrace/internal/catalog"
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/lexical"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index/catalog"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
 )
 
 // Update indexes the repository's new commits, and refills whatever the stores
 // lack. It keeps its progress if it is interrupted. If the repository itself is
-// damaged, the error is history.ErrCorrupt.
+// damaged, the error is objects.ErrCorrupt.
 func (x *Index) Update(ctx context.Context) (added int, err error) {
 	x.writer.Lock()
 	defer x.writer.Unlock()
@@ -35,7 +35,7 @@ func (x *Index) Update(ctx context.Context) (added int, err error) {
 }
 
 func (x *Index) updateText(ctx context.Context) (added int, err error) {
-	refs, err := history.ReadRefs(x.o.Git)
+	refs, err := objects.ReadRefs(x.o.Git)
 	if err != nil {
 		return 0, err
 	}
@@ -50,7 +50,7 @@ func (x *Index) updateText(ctx context.Context) (added int, err error) {
 		return 0, err
 	}
 
-	repo, err := history.Open(x.o.Git)
+	repo, err := objects.Open(x.o.Git)
 	if err != nil {
 		return 0, err
 	}
@@ -61,7 +61,7 @@ func (x *Index) updateText(ctx context.Context) (added int, err error) {
 	}
 	budget := repo.NewBudget()
 	_ = budget.Spend(stored.Size()) // if that is too much already, the first new commit says so
-	fresh, err := reader.Walk(ctx, tips(refs), func(h history.Hash) bool {
+	fresh, err := reader.Walk(ctx, tips(refs), func(h objects.Hash) bool {
 		_, known := stored.Number(h)
 		return known
 	}, budget)
@@ -147,11 +147,11 @@ func (x *Index) prepareCatalog(shallow uint64) error {
 
 // refillTerms indexes commits that the catalog has already. What git has since
 // pruned is indexed by the message and paths that were stored.
-func (x *Index) refillTerms(ctx context.Context, p *pipeline, reader *history.Reader, log *commits.Log, missing []int32) error {
-	again := make([]*history.Commit, len(missing))
+func (x *Index) refillTerms(ctx context.Context, p *pipeline, reader *objects.Reader, log *commits.Log, missing []int32) error {
+	again := make([]*objects.Commit, len(missing))
 	for i, n := range missing {
 		c, err := reader.Commit(log.Commits[n].Hash)
-		if errors.Is(err, history.ErrMissing) {
+		if errors.Is(err, objects.ErrMissing) {
 			c.Message, c.Shallow = log.Commits[n].Message, true
 		} else if err != nil {
 			return err
@@ -187,21 +187,21 @@ func (x *Index) addTerms(ctx context.Context, log *commits.Log, docs []lexical.D
 	return x.o.Lexical.Flush(ctx)
 }
 
-func tips(refs history.Refs) []history.Hash {
-	var tips []history.Hash
-	for _, list := range [][]history.Ref{refs.Tags, refs.Branches} {
+func tips(refs objects.Refs) []objects.Hash {
+	var tips []objects.Hash
+	for _, list := range [][]objects.Ref{refs.Tags, refs.Branches} {
 		for _, ref := range list {
 			tips = append(tips, ref.Hash)
 		}
 	}
-	if refs.Head != (history.Hash{}) {
+	if refs.Head != (objects.Hash{}) {
 		tips = append(tips, refs.Head)
 	}
 	return tips
 }
 
-func numberRefs(stored *catalog.Catalog, refs history.Refs) catalog.Refs {
-	number := func(list []history.Ref) (numbered []commits.Ref) {
+func numberRefs(stored *catalog.Catalog, refs objects.Refs) catalog.Refs {
+	number := func(list []objects.Ref) (numbered []commits.Ref) {
 		for _, ref := range list {
 			n, _ := stored.Number(ref.Hash)
 			numbered = append(numbered, commits.Ref{Name: ref.Name, Commit: n})

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/embedding"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
 
@@ -107,7 +106,7 @@ func (x *Index) fillVectors(ctx context.Context, log *commits.Log, numbers []int
 }
 
 func (x *Index) embed(ctx context.Context, log *commits.Log, numbers []int32) (err error) {
-	changes := make([]embedding.Change, len(numbers))
+	changes := make([]commits.Change, len(numbers))
 	for i, n := range numbers {
 		if changes[i], err = x.Change(log, n); err != nil {
 			return err

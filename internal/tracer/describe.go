@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/terse"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
 )

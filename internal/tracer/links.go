@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/query"
-	"github.com/patchtrace/patchtrace/internal/release"
-	"github.com/patchtrace/patchtrace/internal/terse"
+	"github.com/patchtrace/patchtrace/internal/git/release"
+	"github.com/patchtrace/patchtrace/internal/text/query"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
 )

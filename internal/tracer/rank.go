@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/entities"
-	"github.com/patchtrace/patchtrace/internal/terse"
+	"github.com/patchtrace/patchtrace/internal/text/entities"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
 )

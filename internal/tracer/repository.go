@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/patchtrace/patchtrace/internal/clones"
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/history"
+	"github.com/patchtrace/patchtrace/internal/git/clones"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
 	"github.com/patchtrace/patchtrace/internal/index"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/vectorstore"
@@ -194,7 +194,7 @@ func (t *Tracer) refresh(ctx context.Context, r *repository, src Source) (int, e
 		return 0, ctx.Err()
 	}
 	added, err := t.updateIndex(ctx, r)
-	if errors.Is(err, history.ErrCorrupt) && t.clones.Discard(r.clone) == nil {
+	if errors.Is(err, objects.ErrCorrupt) && t.clones.Discard(r.clone) == nil {
 		t.options.Logger.Warn("the clone is corrupt; cloning it again", "repository", r.clone.URL, "error", err)
 		var release func()
 		if _, release, err = t.clones.Get(ctx, src.URL, src.Operator, true); err == nil {

@@ -15,12 +15,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/patchtrace/patchtrace/internal/clones"
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/entities"
-	"github.com/patchtrace/patchtrace/internal/history"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/storage"
+	"github.com/patchtrace/patchtrace/internal/git/clones"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/index/storage"
+	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/text/entities"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
@@ -156,6 +156,6 @@ func (t *Tracer) Close() error {
 
 // Permanent reports whether trying again cannot mend an error.
 func Permanent(err error) bool {
-	return slices.ContainsFunc([]error{clones.ErrRefused, clones.ErrTooLarge, clones.ErrNotWatched, clones.ErrNotFound, storage.ErrNewer, history.ErrTooLarge},
+	return slices.ContainsFunc([]error{clones.ErrRefused, clones.ErrTooLarge, clones.ErrNotWatched, clones.ErrNotFound, storage.ErrNewer, objects.ErrTooLarge},
 		func(target error) bool { return errors.Is(err, target) })
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/gittest"
+	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/patchtrace/patchtrace/internal/commits"
-	"github.com/patchtrace/patchtrace/internal/embedding"
-	"github.com/patchtrace/patchtrace/internal/history"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/index"
-	"github.com/patchtrace/patchtrace/internal/lexical"
-	"github.com/patchtrace/patchtrace/internal/storage"
-	"github.com/patchtrace/patchtrace/internal/token"
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/index/storage"
+	"github.com/patchtrace/patchtrace/internal/text/token"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
@@ -85,7 +83,7 @@ func (v *View) Similarity(ctx context.Context, text string, pool []int32) ([]vec
 }
 
 // Change implements [ranking.Source].
-func (v *View) Change(commit int32) (embedding.Change, error) { return v.index.Change(v.log, commit) }
+func (v *View) Change(commit int32) (commits.Change, error) { return v.index.Change(v.log, commit) }
 
 // Find returns the commit with a hash or its prefix, if a branch or tag holds it.
 func (v *View) Find(hash string) (int32, bool) {
@@ -94,7 +92,7 @@ func (v *View) Find(hash string) (int32, bool) {
 }
 
 // Diff reads one commit's patch from the clone.
-func (t *Tracer) Diff(ctx context.Context, src Source, commit string) (patch history.Patch, err error) {
+func (t *Tracer) Diff(ctx context.Context, src Source, commit string) (patch commits.Patch, err error) {
 	err = t.With(ctx, src, func(v *View) (err error) {
 		patch, err = v.index.Patch(ctx, commit)
 		return err

@@ -12,7 +12,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
 MAX_WORDS = 60_000
-# These match internal/embedding, which sums no more distinct terms of a text.
+# These match internal/model/embedding, which sums no more distinct terms of a text.
 QUERY_TERMS, MESSAGE_TERMS, DIFF_TERMS = 192, 64, 192
 
 

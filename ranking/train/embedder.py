@@ -28,7 +28,7 @@ def contrast(
 ) -> tuple[float, Floats]:
     """InfoNCE: the loss of picking each query's right documents, and its gradient on the table.
 
-    A document is the sum of its parts' unit vectors, as in internal/embedding.
+    A document is the sum of its parts' unit vectors, as in internal/model/embedding.
     """
     q, q_norms = unit(queries @ table)
     pieces = [unit(part @ table) for part in parts]
@@ -137,7 +137,7 @@ def embed_commits(table: Floats, corpus: Corpus, rows: Ints) -> Floats:
 
 
 def save(path: Path, words: list[str], table: Floats, word_priors: Floats) -> None:
-    """Writes the format that internal/embedding reads."""
+    """Writes the format that internal/model/embedding reads."""
     scales = np.abs(table).max(axis=1) / 127 + np.float32(1e-12)
     codes = np.rint(table / scales[:, None]).astype(np.int8)
     chunks = [b"PTSTATIC", struct.pack("<III", 1, *table.shape)]

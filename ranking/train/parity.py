@@ -1,4 +1,4 @@
-"""Writes a small model and LightGBM's scores for it, which internal/gbdt's test holds Go to.
+"""Writes a small model and LightGBM's scores for it, which internal/model/gbdt's test holds Go to.
 
 Usage: parity.py FOLDER
 """

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_go_scores_equal_lightgbm(tmp_path):
     parity.write(tmp_path)
-    command = ["go", "test", "-count=1", "-v", "-run", "TestScoresEqualLightGBM", "./internal/gbdt"]
+    command = ["go", "test", "-count=1", "-v", "-run", "TestScoresEqualLightGBM", "./internal/model/gbdt"]
     env = os.environ | {"PARITY_DIR": str(tmp_path)}
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=False)
     assert "--- PASS: TestScoresEqualLightGBM" in done.stdout, done.stdout + done.stderr

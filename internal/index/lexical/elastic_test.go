@@ -1,0 +1,95 @@
+package lexical_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/testkit/servertest"
+	"github.com/patchtrace/patchtrace/internal/text/token"
+)
+
+// guarded is the real server behind TLS and a password. A fault may answer first.
+func guarded(t *testing.T, fault func(http.ResponseWriter, *http.Request) bool) lexical.ElasticOptions {
+	t.Helper()
+	search := servertest.NewSearch(t)
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(search.URL)))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "s3cret" {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if !fault(w, r) {
+			proxy.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return lexical.ElasticOptions{URL: server.URL, Username: "patchtrace", Password: "s3cret", CAFile: servertest.CAFile(t, server), Prefix: search.Prefix}
+}
+
+// refuseItems answers a bulk request with one status for each item.
+func refuseItems(w http.ResponseWriter, r *http.Request, status string) {
+	item := `{"create": {"status": ` + status + `, "error": {"type": "refused", "reason": "by the test"}}},`
+	body := must(io.ReadAll(r.Body))
+	if bytes.HasPrefix(body, []byte(`{"index"`)) {
+		item = strings.Replace(item, "create", "index", 1)
+	}
+	_, _ = io.WriteString(w, `{"errors": true, "items": [`+strings.TrimSuffix(strings.Repeat(item, bytes.Count(body, []byte("\n"))/2), ",")+`]}`)
+}
+
+func TestABusyServerIsWaitedOut(t *testing.T) {
+	var bulks atomic.Int32
+	o := guarded(t, func(w http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasSuffix(r.URL.Path, "/_bulk") {
+			return false
+		}
+		switch bulks.Add(1) {
+		case 1:
+			w.WriteHeader(http.StatusTooManyRequests)
+		case 2:
+			refuseItems(w, r, "429")
+		default:
+			return false
+		}
+		return true
+	})
+	log, docs := history(3, 20)
+	elastic := must(lexical.DialElastic(t.Context(), o))
+	// Two workers may write the same commits.
+	first, second := elastic.Index("a"), elastic.Index("a")
+	add(t, first, log, docs)
+	add(t, second, log, docs)
+	expectBM25(t, first, log, docs)
+
+	o.Password = "wrong"
+	if _, err := lexical.DialElastic(t.Context(), o); err == nil {
+		t.Error("a wrong password went unnoticed")
+	}
+}
+
+func TestARefusedItemIsAnError(t *testing.T) {
+	o := guarded(t, func(w http.ResponseWriter, r *http.Request) bool {
+		bulk := strings.HasSuffix(r.URL.Path, "/_bulk")
+		if bulk {
+			refuseItems(w, r, "400")
+		}
+		return bulk
+	})
+	log, docs := history(4, 5)
+	x := must(lexical.DialElastic(t.Context(), o)).Index("a")
+	err := x.Add(t.Context(), log, docs)
+	if err == nil {
+		err = x.Flush(t.Context())
+	}
+	if err == nil || !strings.Contains(err.Error(), "by the test") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := x.Search(t.Context(), log, lexical.Message, []token.Term{term(0)}); err == nil {
+		t.Error("an index with commits missing answers")
+	}
+}

@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/result"
+)
+
+// maxHops bounds a chain of aliases. Real ones have two hops at most.
+const maxHops = 16
+
+// Dossier is all that is known under one id: an advisory's records and
+// verdicts, or for an alias only the id that it stands for.
+type Dossier struct {
+	ID      string `json:"id"`
+	AliasOf string `json:"alias_of,omitempty"`
+	// Shared lists the further CVEs that claim an alias.
+	Shared []string `json:"shared,omitempty"`
+
+	// Records holds the newest version of each record, by [Slot].
+	Records  map[string]Record `json:"records,omitempty"`
+	Verdicts []result.Verdict  `json:"verdicts,omitempty"`
+	// Former lists ids under which this advisory may have had results.
+	Former []string `json:"former,omitempty"`
+
+	// Received is when the last record came that changed what ranking reads.
+	Received time.Time `json:"received,omitzero"`
+	// Backfill is true if that record was submitted.
+	Backfill bool `json:"backfill,omitempty"`
+	// Trigger is that record's sequence in the stream.
+	Trigger uint64 `json:"trigger,omitempty"`
+
+	// Version changes with every write, and is 0 until the first.
+	Version uint64 `json:"-"`
+}
+
+// Record is one source's record, and when it reached the stream.
+type Record struct {
+	Advisory advisory.Advisory `json:"advisory"`
+	Received time.Time         `json:"received"`
+}
+
+// Advisory merges the records under the dossier's id.
+func (d *Dossier) Advisory() advisory.Advisory {
+	records := make([]advisory.Advisory, 0, len(d.Records))
+	for _, slot := range slices.Sorted(maps.Keys(d.Records)) {
+		records = append(records, d.Records[slot].Advisory)
+	}
+	if len(records) == 0 {
+		return advisory.Advisory{ID: d.ID}
+	}
+	a := advisory.Merge(records...)
+	if a.ID != d.ID {
+		// A result's id changes only when dossiers are joined.
+		aliases := append(slices.Clone(a.Aliases), a.ID)
+		slices.Sort(aliases)
+		a.ID, a.Aliases = d.ID, slices.DeleteFunc(aliases, func(id string) bool { return id == d.ID })
+	}
+	return a
+}
+
+// Dossier returns the dossier that an id or alias leads to. If the id is
+// unknown, that is an empty one whose Version is 0.
+func (l *Ledger) Dossier(ctx context.Context, id string) (*Dossier, error) {
+	for range maxHops {
+		d, err := l.Entry(ctx, id)
+		if err != nil || d.AliasOf == "" {
+			return d, err
+		}
+		id = d.AliasOf
+	}
+	return nil, fmt.Errorf("%w: the aliases of %s form a loop", bus.ErrMalformed, id)
+}
+
+// Entry returns what is stored under an id itself, which may be an alias.
+func (l *Ledger) Entry(ctx context.Context, id string) (*Dossier, error) {
+	d := &Dossier{ID: id}
+	if !UsableID(id) {
+		return d, nil
+	}
+	var err error
+	if d.Version, err = l.state.Get(ctx, statePrefix+dossierKey(id), d); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// SaveDossier stores a dossier, or returns [bus.ErrConflict] if it changed since it was read.
+func (l *Ledger) SaveDossier(ctx context.Context, d *Dossier) error {
+	return l.swap(ctx, dossierKey(d.ID), &d.Version, d)
+}
+
+func dossierKey(id string) string { return "advisory." + result.SubjectToken(id) }

@@ -1,0 +1,142 @@
+package ledger
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/result"
+)
+
+// RepositoryKey names a repository in subjects, however its URL is spelt.
+func RepositoryKey(url string) string {
+	sum := sha256.Sum256([]byte(advisory.RepositoryKey(url)))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// Repository is what the workers agree on about a repository. Only the holder
+// of its lease writes it.
+type Repository struct {
+	Key string `json:"-"`
+	URL string `json:"url"`
+	// State changes whenever the branches or tags do.
+	State string `json:"state,omitempty"`
+	// Fetched is when the last fetch began that worked or was given up on.
+	Fetched time.Time `json:"fetched,omitzero"`
+	// Newest is the latest Received of its followers.
+	Newest time.Time `json:"newest,omitzero"`
+	// Queued is the Sequence of the last follower that was sent for ranking.
+	Queued uint64 `json:"queued,omitempty"`
+	// Changed is true from a change of State until every follower is sent again.
+	Changed bool `json:"changed,omitempty"`
+
+	// Failures counts failed updates in a row, and RetryAt is the earliest next one.
+	Failures int       `json:"failures,omitempty"`
+	RetryAt  time.Time `json:"retry_at,omitzero"`
+	// Tries counts the failures that the followers now waiting have sat through.
+	Tries int `json:"tries,omitempty"`
+	// GaveUp is the last error, once advisories no longer wait for an update.
+	GaveUp string `json:"gave_up,omitempty"`
+	// Unwatched is true if that error is that no --watch pattern matches.
+	Unwatched bool `json:"unwatched,omitempty"`
+
+	sequence uint64
+}
+
+// Repository returns a repository's state, which is zero if it was never updated.
+func (l *Ledger) Repository(ctx context.Context, key string) (*Repository, error) {
+	r := &Repository{Key: key}
+	var err error
+	r.sequence, err = l.state.Get(ctx, statePrefix+"repository."+key, r)
+	return r, err
+}
+
+// SaveRepository stores a repository's state, unless it changed since it was read.
+func (l *Ledger) SaveRepository(ctx context.Context, r *Repository) error {
+	return l.swap(ctx, "repository."+r.Key, &r.sequence, r)
+}
+
+// Repositories lists every repository.
+func (l *Ledger) Repositories(ctx context.Context) ([]Repository, error) {
+	// A repository that is saved during the scan comes up twice.
+	var all []Repository
+	place := map[string]int{}
+	err := scan(ctx, l.state, statePrefix+"repository.*", 0, func(r Repository, m bus.Message) {
+		r.Key, r.sequence = lastToken(m.Subject), m.Sequence
+		if i, ok := place[r.Key]; ok {
+			all[i] = r
+			return
+		}
+		place[r.Key] = len(all)
+		all = append(all, r)
+	})
+	return all, err
+}
+
+// Follower is an advisory that is ranked again when its repository changes.
+type Follower struct {
+	ID       string    `json:"id"`
+	URL      string    `json:"url"`
+	Received time.Time `json:"received"`
+	Lane     Lane      `json:"lane"`
+	// Sequence rises with every call of Follow.
+	Sequence uint64 `json:"-"`
+}
+
+// Follow adds or renews a follower. The repository's next index job sends it for ranking.
+func (l *Ledger) Follow(ctx context.Context, f Follower) error {
+	return l.state.Put(ctx, followerPrefix(RepositoryKey(f.URL))+result.SubjectToken(f.ID), f)
+}
+
+// Unfollow removes a follower.
+func (l *Ledger) Unfollow(ctx context.Context, url, id string) error {
+	return l.state.Purge(ctx, followerPrefix(RepositoryKey(url))+result.SubjectToken(id), 0)
+}
+
+// Followers lists, in order, a repository's followers past a sequence.
+func (l *Ledger) Followers(ctx context.Context, key string, after uint64) ([]Follower, error) {
+	var all []Follower
+	err := scan(ctx, l.state, followerPrefix(key)+"*", after, func(f Follower, m bus.Message) {
+		f.Sequence = m.Sequence
+		all = append(all, f)
+	})
+	return all, err
+}
+
+// Followed reports whether a repository has any follower.
+func (l *Ledger) Followed(ctx context.Context, key string) (bool, error) {
+	for _, err := range l.state.Scan(ctx, followerPrefix(key)+"*", 0) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
+func followerPrefix(key string) string { return statePrefix + "follower." + key + "." }
+
+// Progress is how far the holder of a repository's lease has come.
+type Progress struct {
+	URL     string    `json:"url"`
+	Stage   string    `json:"stage"`
+	Done    int       `json:"done,omitempty"`
+	Total   int       `json:"total,omitempty"`
+	Started time.Time `json:"started"`
+}
+
+// HoldRepository runs fn as a repository's only writer, or returns [bus.ErrHeld].
+func (l *Ledger) HoldRepository(ctx context.Context, key string, progress func() Progress, fn func(context.Context) error) error {
+	return l.leases.Hold(ctx, leasePrefix+"repository."+key, func() any { return progress() }, fn)
+}
+
+// UnderWay lists the progress of every repository that is being updated.
+func (l *Ledger) UnderWay(ctx context.Context) ([]Progress, error) {
+	var all []Progress
+	err := scan(ctx, l.leases, leasePrefix+"repository.*", 0, func(lease bus.Lease[Progress], _ bus.Message) {
+		if lease.Holder != "" {
+			all = append(all, lease.Note)
+		}
+	})
+	return all, err
+}

@@ -1,0 +1,167 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/result"
+)
+
+const previousHeader = "Patchtrace-Previous"
+
+// Answer is an advisory's newest result. Its Revision is 0 if there is none.
+type Answer struct {
+	result.Result
+	stored   time.Time
+	sequence uint64
+}
+
+// Previous is the gist of the revision before a result.
+type Previous struct {
+	Status   result.Status `json:"status"`
+	Commit   string        `json:"commit,omitempty"`
+	Backfill bool          `json:"backfill,omitempty"`
+	Stored   time.Time     `json:"stored"`
+}
+
+// Answer returns a dossier's newest result. Until it has one under its own id,
+// that is the furthest revision under a former id.
+func (l *Ledger) Answer(ctx context.Context, d *Dossier) (Answer, error) {
+	var best Answer
+	for i, id := range append([]string{d.ID}, d.Former...) {
+		m, err := l.results.Last(ctx, result.Subject(id))
+		if errors.Is(err, bus.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return Answer{}, fmt.Errorf("read the result of %s: %w", id, err)
+		}
+		a := Answer{stored: m.Time}
+		// Anyone may publish on the subject. Junk there counts as no result, and is replaced.
+		if a.Result, err = DecodeResult(m); err != nil && !errors.Is(err, bus.ErrMalformed) {
+			return Answer{}, err
+		}
+		if i == 0 {
+			a.sequence = m.Sequence
+			return a, nil
+		}
+		if a.Revision > best.Revision {
+			best = a
+		}
+	}
+	return best, nil
+}
+
+// DecodeResult reads a message from the results stream.
+func DecodeResult(m bus.Message) (result.Result, error) {
+	var r result.Result
+	if err := m.Decode(&r); err != nil {
+		return result.Result{}, err
+	}
+	if r.Schema > result.Schema {
+		return result.Result{}, fmt.Errorf("%s: schema %d: %w", m.Subject, r.Schema, bus.ErrNewer)
+	}
+	if r.Revision < 1 || result.Subject(r.ID) != m.Subject {
+		return result.Result{}, bus.Malformed(m, "not a result")
+	}
+	return r, nil
+}
+
+// PreviousOf returns the gist of the revision before a message's, if there was one.
+func PreviousOf(m bus.Message) (Previous, bool) {
+	var p Previous
+	return p, json.Unmarshal([]byte(m.Header.Get(previousHeader)), &p) == nil
+}
+
+// Fit drops the last candidates of a result until it fits one plain message.
+func (l *Ledger) Fit(r result.Result) result.Result {
+	for len(r.Candidates) > 1 {
+		if data, err := json.Marshal(r); err != nil || len(data) < bus.Room(l.conn)-1024 {
+			break
+		}
+		r.Candidates = r.Candidates[:len(r.Candidates)*3/4]
+	}
+	return r
+}
+
+// Revise publishes the revision after last, or returns [bus.ErrConflict] if
+// another has been published since last was read.
+func (l *Ledger) Revise(ctx context.Context, last Answer, r result.Result) error {
+	var headers []bus.Header
+	if last.Revision > 0 {
+		p := Previous{Status: last.Status, Backfill: last.Backfill, Stored: last.stored}
+		if len(last.Candidates) > 0 {
+			p.Commit = last.Candidates[0].Commit
+		}
+		gist, err := json.Marshal(p)
+		if err != nil {
+			return err
+		}
+		headers = append(headers, bus.Header{Name: previousHeader, Value: string(gist)})
+	}
+	_, err := l.results.Swap(ctx, result.Subject(r.ID), last.sequence, r, headers...)
+	return err
+}
+
+// DropFormer removes the results under a dossier's former ids, so that a replay
+// shows the advisory once.
+func (l *Ledger) DropFormer(ctx context.Context, d *Dossier) error {
+	for _, id := range d.Former {
+		if err := l.results.Purge(ctx, result.Subject(id), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Results passes every advisory's newest result to fn, and with follow every
+// later revision too, until ctx ends.
+func (l *Ledger) Results(ctx context.Context, follow bool, fn func(result.Result) error) error {
+	return l.results.Replay(ctx, result.AllResults, follow, func(m bus.Message) error {
+		r, err := DecodeResult(m)
+		if errors.Is(err, bus.ErrMalformed) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return fn(r)
+	})
+}
+
+// ResultsAfter passes to fn the revisions stored after a sequence, and returns
+// the last sequence that it read.
+func (l *Ledger) ResultsAfter(ctx context.Context, after uint64, fn func(result.Result)) (uint64, error) {
+	last, err := l.results.Last(ctx, result.AllResults)
+	if errors.Is(err, bus.ErrNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return after, err
+	}
+	// A request per message suits a few; a replay suits many, or a stream made anew.
+	const few = 1000
+	if last.Sequence < after || last.Sequence-after > few {
+		err := l.Results(ctx, false, func(r result.Result) error {
+			fn(r)
+			return nil
+		})
+		if err != nil {
+			return after, err
+		}
+		return last.Sequence, nil
+	}
+	for m, err := range l.results.Scan(ctx, result.AllResults, after) {
+		if err != nil {
+			return after, err
+		}
+		if r, err := DecodeResult(m); err == nil {
+			fn(r)
+		} else if !errors.Is(err, bus.ErrMalformed) {
+			return after, err
+		}
+		after = m.Sequence
+	}
+	return after, nil
+}
