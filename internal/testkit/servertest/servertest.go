@@ -24,7 +24,7 @@ func need(t testing.TB, name, variable string) string {
 	case slices.Contains(strings.Split(os.Getenv("PATCHTRACE_TEST_REQUIRE"), ","), name):
 		t.Fatalf("PATCHTRACE_TEST_REQUIRE lists %s, but %s is not set", name, variable)
 	default:
-		t.Skipf("%s is not set: see .ci/servers", variable)
+		t.Skipf("%s is not set: see .ci/run", variable)
 	}
 	return address
 }
@@ -34,6 +34,9 @@ func Embeddings(t testing.TB) string { t.Helper(); return need(t, "llama", "LLAM
 
 // Chat returns the URL of llama.cpp serving a small chat model.
 func Chat(t testing.TB) string { t.Helper(); return need(t, "llama", "LLAMA_CHAT_URL") }
+
+// TokenizerIDs returns the path of what ".ci/tokenizer_ids.py published" printed.
+func TokenizerIDs(t testing.TB) string { t.Helper(); return need(t, "tokenizers", "TOKENIZER_IDS") }
 
 // Prefix returns a name that keeps one test's data apart on a shared server.
 func Prefix() string { return "test" + strings.ToLower(rand.Text()[:12]) }

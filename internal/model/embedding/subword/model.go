@@ -64,12 +64,17 @@ func (v *vocabulary) id(token string) int32 {
 	return none
 }
 
-// spell adds text byte by byte.
+// spell adds text byte by byte, or not at all if one of its bytes has no token.
 func (v *vocabulary) spell(text string, add func(int32)) {
-	for _, b := range []byte(text) {
-		if id := v.id(fmt.Sprintf("<0x%02X>", b)); id != none {
-			add(id)
+	ids := make([]int32, len(text))
+	for i, b := range []byte(text) {
+		ids[i] = v.id(fmt.Sprintf("<0x%02X>", b))
+		if ids[i] == none {
+			return
 		}
+	}
+	for _, id := range ids {
+		add(id)
 	}
 }
 
@@ -181,12 +186,17 @@ func (v *vocabulary) unigram(scores []float64, byteFallback bool) model {
 		for end := len(word); end > 0; end -= best[end].length {
 			ends = append(ends, end)
 		}
-		for _, end := range slices.Backward(ends) {
-			if p := best[end]; p.id != none {
-				add(p.id)
-			} else if byteFallback {
-				v.spell(word[end-p.length:end], add)
+		done := 0
+		for i, end := range slices.Backward(ends) {
+			switch id := best[end].id; {
+			case id != none:
+				add(id)
+			case i > 0 && best[ends[i-1]].id == none:
+				continue // unknown neighbours are one piece
+			case byteFallback:
+				v.spell(word[done:end], add)
 			}
+			done = end
 		}
 	}
 }
