@@ -53,6 +53,10 @@ type Advisory struct {
 	Ranges     []Range     `json:"ranges,omitempty"`
 	GitRanges  []GitRange  `json:"git_ranges,omitempty"`
 	References []Reference `json:"references,omitempty"`
+	// Assigner is the short name of the CVE Numbering Authority that issued the id.
+	Assigner string `json:"assigner,omitempty"`
+	// Products are the record's vendor and product fields, and its CPEs.
+	Products []Product `json:"products,omitempty"`
 	// Repositories are the URLs that the record states as the project's source.
 	Repositories []string `json:"repositories,omitempty"`
 	// Files and Routines are the code that the record names as vulnerable.
@@ -67,6 +71,12 @@ type Advisory struct {
 type Package struct {
 	Ecosystem string `json:"ecosystem,omitempty"`
 	Name      string `json:"name"`
+}
+
+// Product is software as its vendor or a CPE names it. Vendor may be empty.
+type Product struct {
+	Vendor string `json:"vendor,omitempty"`
+	Name   string `json:"name"`
 }
 
 // Range is a span of affected versions. Any field may be empty; a span that

@@ -180,6 +180,8 @@ func (a *Advisory) takeDates(records []Advisory) {
 }
 
 func (a *Advisory) takeLocation(r Advisory) {
+	a.Assigner = cmp.Or(a.Assigner, r.Assigner)
+	a.Products = append(a.Products, r.Products...)
 	a.Packages = append(a.Packages, r.Packages...)
 	a.GitRanges = append(a.GitRanges, r.GitRanges...)
 	a.References = append(a.References, r.References...)
@@ -218,6 +220,9 @@ func (a *Advisory) sortLists() {
 		return cmp.Or(cmp.Compare(y.Ecosystem, x.Ecosystem), cmp.Compare(x.Name, y.Name)) // bare product names last
 	}
 	a.Packages = setFunc(a.Packages, comparePackages)
+	a.Products = setFunc(a.Products, func(x, y Product) int {
+		return cmp.Or(cmp.Compare(x.Vendor, y.Vendor), cmp.Compare(x.Name, y.Name))
+	})
 	a.Ranges = setFunc(a.Ranges, func(x, y Range) int {
 		return cmp.Or(comparePackages(x.Package, y.Package), cmp.Compare(x.Introduced, y.Introduced),
 			cmp.Compare(x.Fixed, y.Fixed), cmp.Compare(x.LastAffected, y.LastAffected))

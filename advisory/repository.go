@@ -34,8 +34,9 @@ const (
 )
 
 type candidate struct {
-	key, url, reason     string
-	weight, count, score int
+	key, url, reason string
+	weight, count    int
+	affinity, score  int
 }
 
 // ballot gathers the evidence for each repository, by key.
@@ -59,13 +60,94 @@ func (b ballot) add(url string, weight int, reason string) {
 
 var textURL = regexp.MustCompile("https?://[^\\s<>\"'`)\\]]+")
 
+// Strength is the kind of evidence that an advisory gives for a repository.
+type Strength int
+
+// The strengths, from the weakest.
+const (
+	// Passing is a link to a repository's front page or a file, or one in the text.
+	Passing Strength = iota
+	// Tracked is a link to an issue, a pull request or a release.
+	Tracked
+	// Committed is a link to a commit, or to the repository's own advisory.
+	Committed
+	// Stated is a field that holds the source, a git range, or a package named by its address.
+	Stated
+)
+
+// Lead is a repository that an advisory points to. Its URL is untrusted.
+type Lead struct {
+	URL      string
+	Reason   string
+	Strength Strength
+	// Named is true if the advisory also calls the affected software by the repository's name.
+	Named bool
+	// Tied is true if another repository fits as well, and neither on strong evidence.
+	Tied bool
+}
+
 // Repository chooses the project's source repository, and says why. The URL is
 // untrusted, and may name any host. If there is none, reason says why not.
 //
 // A product's name only ever decides between repositories that the advisory links to.
 func (a Advisory) Repository() (url, reason string, ok bool) {
+	leads, linked := a.leads()
+	switch {
+	case len(leads) == 0 && linked > 0:
+		return "", "the advisory links only to collections of exploits or advisories", false
+	case len(leads) == 0:
+		return "", "the advisory names no source repository", false
+	case leads[0].Tied:
+		return "", "the references fit " + leads[0].URL + " and " + leads[1].URL + " equally well", false
+	}
+	return leads[0].URL, leads[0].Reason, true
+}
+
+// Leads returns the repositories that the advisory points to, the best
+// supported first. Collections of exploits or advisories are left out.
+func (a Advisory) Leads() []Lead {
+	leads, _ := a.leads()
+	return leads
+}
+
+// leads also returns how many repositories are linked, collections included.
+func (a Advisory) leads() (leads []Lead, linked int) {
 	a.sortLists()
-	project, votes := a.project(), ballot{}
+	project := a.project()
+	votes := a.vote(project)
+	ranked := slices.DeleteFunc(slices.Collect(maps.Values(votes)), func(c *candidate) bool { return project.foreign(c.key) })
+	for _, c := range ranked {
+		c.affinity = project.affinity(c.key)
+		c.score = c.weight + bonusMore*min(c.count-1, maxMore) + c.affinity
+	}
+	slices.SortFunc(ranked, func(x, y *candidate) int { return cmp.Or(cmp.Compare(y.score, x.score), cmp.Compare(x.key, y.key)) })
+	tie := len(ranked) > 1 && ranked[0].score == ranked[1].score && ranked[0].weight < weightUnknown
+	for _, c := range ranked {
+		leads = append(leads, Lead{
+			URL:      c.url,
+			Reason:   c.reason,
+			Strength: strengthOf(c.weight),
+			Named:    c.affinity > 0,
+			Tied:     tie && c.score == ranked[0].score,
+		})
+	}
+	return leads, len(votes)
+}
+
+func strengthOf(weight int) Strength {
+	switch {
+	case weight >= weightModule:
+		return Stated
+	case weight >= weightCommit:
+		return Committed
+	case weight >= weightIssue && weight != weightUnknown:
+		return Tracked
+	}
+	return Passing
+}
+
+func (a Advisory) vote(project project) ballot {
+	votes := ballot{}
 	for _, stated := range a.Repositories {
 		weight := weightStated
 		if _, ok := RepositoryURL(stated); !ok {
@@ -91,38 +173,32 @@ func (a Advisory) Repository() (url, reason string, ok bool) {
 			votes.add(l.repository, weightInText, "the description links to it")
 		}
 	}
-
-	linked := len(votes)
-	ranked := slices.DeleteFunc(slices.Collect(maps.Values(votes)), func(c *candidate) bool { return project.foreign(c.key) })
-	for _, c := range ranked {
-		c.score = c.weight + bonusMore*min(c.count-1, maxMore) + project.affinity(c.key)
-	}
-	slices.SortFunc(ranked, func(x, y *candidate) int { return cmp.Or(cmp.Compare(y.score, x.score), cmp.Compare(x.key, y.key)) })
-	switch {
-	case len(ranked) == 0 && linked > 0:
-		return "", "the advisory links only to collections of exploits or advisories", false
-	case len(ranked) == 0:
-		return "", "the advisory names no source repository", false
-	case len(ranked) > 1 && ranked[0].score == ranked[1].score && ranked[0].weight < weightUnknown:
-		return "", "the references fit " + ranked[0].url + " and " + ranked[1].url + " equally well", false
-	}
-	return ranked[0].url, ranked[0].reason, true
+	return votes
 }
 
 // project is what an advisory says of the affected project, for telling its
 // repository from others.
 type project struct {
-	names  map[string]bool // of packages and their parts, as plain gives them
-	stated map[string]bool // keys of the repositories that the record itself gives
-	words  []string        // of the summary and description
+	names      map[string]bool // of packages and their parts, as plain gives them
+	registered map[string]bool // the same, of packages that a registry holds
+	stated     map[string]bool // keys of the repositories that the record itself gives
+	words      []string        // of the summary and description
 }
 
 func (a Advisory) project() project {
-	p := project{names: map[string]bool{}, stated: map[string]bool{}, words: words(a.Summary + " " + a.Description)}
+	p := project{
+		names:      map[string]bool{},
+		registered: map[string]bool{},
+		stated:     map[string]bool{},
+		words:      words(a.Summary + " " + a.Description),
+	}
 	for _, pkg := range a.Packages {
 		p.names[plain(pkg.Name)] = true
 		for part := range strings.FieldsFuncSeq(pkg.Name, func(r rune) bool { return r == '/' || r == ':' }) {
 			p.names[plain(part)] = true
+			if pkg.Ecosystem != "" {
+				p.registered[plain(part)] = true
+			}
 		}
 	}
 	delete(p.names, "")
@@ -189,21 +265,6 @@ func (p project) affinity(key string) int {
 		}
 	}
 	return 0
-}
-
-var (
-	namedAfterFlaw = regexp.MustCompile(`cve[-_]?\d{4}[-_]\d{4}|ghsa(-\w{4}){3}`)
-	collection     = regexp.MustCompile(`(^|[-_.])(my)?(cves?|cvelist(v5)?|pocs?|exploits?|exploitdb|0days?|vuls?|vulns?|vuldb|vulndb|vulhub|vulnerabilit(y|ies)|advisory|advisories|disclosures?|write-?ups?|bug[-_]?reports?|security[-_]research|security-wg|oss-fuzz|metasploit|nuclei-templates|pentest(ing)?)($|[-_.\d])`)
-)
-
-// foreign reports whether a repository is about flaws, not the home of this one.
-func (p project) foreign(key string) bool {
-	name := last(segments(key))
-	if namedAfterFlaw.MatchString(key) {
-		return true
-	}
-	// Security tools have such names too, and flaws of their own.
-	return collection.MatchString(name) && !p.names[plain(name)] && !p.stated[key]
 }
 
 func words(text string) []string {

@@ -153,6 +153,9 @@ func tidy(a *advisory.Advisory) {
 		return advisory.Package{Ecosystem: oneLine(p.Ecosystem), Name: p.Name}
 	}
 	a.Packages = distinct(a.Packages, tidyPackage)
+	a.Assigner = oneLine(a.Assigner)
+	a.Products = distinct(a.Products, tidyProduct)
+	a.Products = a.Products[:min(len(a.Products), maxProducts)]
 	a.Ranges = distinct(a.Ranges, func(r advisory.Range) advisory.Range {
 		return advisory.Range{Package: tidyPackage(r.Package), Introduced: oneLine(r.Introduced), Fixed: oneLine(r.Fixed), LastAffected: oneLine(r.LastAffected)}
 	})
@@ -182,6 +185,17 @@ func tidy(a *advisory.Advisory) {
 		references[i].Tags = distinct(r.Tags, func(tag string) string { return strings.ReplaceAll(strings.ToLower(oneLine(tag)), " ", "-") })
 	}
 	a.References = references
+}
+
+// maxProducts bounds a record's products, of which a maker of devices lists thousands.
+const maxProducts = 32
+
+func tidyProduct(p advisory.Product) advisory.Product {
+	name := oneLine(p.Name)
+	if name == "" {
+		return advisory.Product{}
+	}
+	return advisory.Product{Vendor: oneLine(p.Vendor), Name: name}
 }
 
 // distinct cleans each item, and keeps the first of each that is not zero.

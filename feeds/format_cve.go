@@ -14,8 +14,9 @@ import (
 // cveRecord is the part of CVE JSON 5 that we read.
 type cveRecord struct {
 	Metadata struct {
-		CVEID                                                  string `json:"cveId"`
-		State                                                  string `json:"state"`
+		CVEID                                                  string           `json:"cveId"`
+		State                                                  string           `json:"state"`
+		Assigner                                               optional[string] `json:"assignerShortName"`
 		DateReserved, DatePublished, DateUpdated, DateRejected scalar
 	} `json:"cveMetadata"`
 	Containers struct {
@@ -49,6 +50,8 @@ type cvss struct{ BaseSeverity string }
 
 type cveProduct struct {
 	Product         string                  `json:"product"`
+	Vendor          optional[string]        `json:"vendor"`
+	CPEs            optional[[]string]      `json:"cpes"`
 	PackageName     string                  `json:"packageName"`
 	CollectionURL   string                  `json:"collectionURL"`
 	PackageURL      string                  `json:"packageURL"`
@@ -83,7 +86,8 @@ func parseCVE(raw []byte) (advisory.Advisory, error) {
 	cna := r.Containers.CNA
 	a := advisory.Advisory{
 		ID: id, Record: id, Sources: []string{advisory.MITRE},
-		Summary: cna.Title, Description: english(cna.Descriptions),
+		Assigner: r.Metadata.Assigner.value,
+		Summary:  cna.Title, Description: english(cna.Descriptions),
 		Reserved:  d.read("cveMetadata.dateReserved", r.Metadata.DateReserved),
 		Published: d.read("cveMetadata.datePublished", r.Metadata.DatePublished),
 		Modified:  d.read("cveMetadata.dateUpdated", cmp.Or(r.Metadata.DateUpdated, r.Metadata.DateRejected)),
@@ -107,6 +111,9 @@ func parseCVE(raw []byte) (advisory.Advisory, error) {
 	cna.addTo(&a)
 	for _, adp := range r.Containers.ADP {
 		if len(a.Packages) > 0 { // others only restate the CNA's list, or add those who ship it
+			for _, product := range adp.value.Affected {
+				a.Products = append(a.Products, product.products()...)
+			}
 			adp.value.Affected = nil
 		}
 		adp.value.addTo(&a)
@@ -141,6 +148,10 @@ func (p cveProduct) addTo(a *advisory.Advisory) {
 	if name := named(p.PackageName); name != "" {
 		pkg = advisory.Package{Ecosystem: ecosystemAt(p.CollectionURL), Name: name}
 	}
+	if fromPURL, ok := advisory.ParsePURL(p.PackageURL); ok && pkg.Ecosystem == "" {
+		pkg = fromPURL
+	}
+	a.Products = append(a.Products, p.products()...)
 	repository := cmp.Or(named(p.Repo), purlRepository(p.PackageURL))
 	for _, link := range []string{p.CollectionURL, strings.TrimSuffix(p.CollectionURL, "/") + "/" + p.PackageName} {
 		if found, ok := advisory.RepositoryURL(link); ok && p.CollectionURL != "" {
@@ -164,6 +175,17 @@ func (p cveProduct) addTo(a *advisory.Advisory) {
 		}
 	}
 	a.Ranges = append(a.Ranges, s.of(pkg)...)
+}
+
+// products returns the entry's vendor and product, and those of its CPEs.
+func (p cveProduct) products() []advisory.Product {
+	products := []advisory.Product{{Vendor: named(p.Vendor.value), Name: named(p.Product)}}
+	for _, cpe := range p.CPEs.value {
+		if product, ok := advisory.ParseCPE(cpe); ok {
+			products = append(products, product)
+		}
+	}
+	return products
 }
 
 // isCommit goes by the values too: CNAs give versions as "git", and hashes as "custom".

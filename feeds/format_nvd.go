@@ -101,6 +101,7 @@ func (r nvdRecord) addProducts(a *advisory.Advisory) {
 				if !m.Vulnerable || node.Negate || len(cpe) < 7 || cpe[2] != "a" && i > 0 {
 					continue
 				}
+				a.Products = append(a.Products, advisory.Product{Vendor: named(cpe[3]), Name: named(cpe[4])})
 				if versions[cpe[4]] == nil {
 					products, versions[cpe[4]] = append(products, cpe[4]), &spans{}
 				}

@@ -88,6 +88,9 @@ func parseOSV(raw []byte) (advisory.Advisory, error) {
 
 func (o osvAffected) addTo(a *advisory.Advisory) {
 	pkg := advisory.Package{Ecosystem: o.Package.Ecosystem, Name: o.Package.Name}
+	if pkg.Name == "" {
+		pkg, _ = advisory.ParsePURL(o.Package.PURL)
+	}
 	a.Packages, a.Repositories = append(a.Packages, pkg), append(a.Repositories, purlRepository(o.Package.PURL))
 	specific := o.Ecosystem.value
 	a.Routines = append(append(a.Routines, specific.Affects.value.Functions...), specific.Functions.value...)
