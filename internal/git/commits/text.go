@@ -20,8 +20,17 @@ type Patch struct {
 	Message string
 	Date    time.Time
 	Files   []FilePatch
+	// Totals cover the whole commit, whatever Files leaves out.
+	Totals Totals
 	// Truncated tells that files were left out.
 	Truncated bool
+}
+
+// Totals give the size of a commit.
+type Totals struct {
+	Files, Added, Removed int
+	// AtLeast tells that some lines could not be counted.
+	AtLeast bool
 }
 
 // FilePatch is one file of a Patch.
@@ -30,6 +39,8 @@ type FilePatch struct {
 	// Text holds the hunks of a unified diff, from the first "@@" line on, as valid UTF-8.
 	Text   string
 	Binary bool
+	// Added and Removed count the file's lines, whatever Text leaves out.
+	Added, Removed int
 	// Truncated tells that Text is cut short, or that the file is too large or absent.
 	Truncated bool
 }

@@ -48,8 +48,14 @@ func (r *Reader) Overruns() (n int) {
 	return n
 }
 
-// changes stops at limit, and then counts one more file than it saw.
+// changes is allChanges, cut down to the files that are listed.
 func (r *Reader) changes(c *Commit, limit int) (listed []Change, count int, err error) {
+	all, count, err := r.allChanges(c, limit)
+	return shortlist(all), count, err
+}
+
+// allChanges stops at limit, and then counts one more file than it saw.
+func (r *Reader) allChanges(c *Commit, limit int) (listed []Change, count int, err error) {
 	if c.Shallow {
 		return nil, 0, nil
 	}
@@ -77,6 +83,11 @@ func (r *Reader) changes(c *Commit, limit int) (listed []Change, count int, err 
 	for i := range listed {
 		listed[i].Kind = commits.KindOf(listed[i].Path)
 	}
+	return listed, count, nil
+}
+
+// shortlist returns the files that are listed, in order. It moves them to the front of its argument.
+func shortlist(listed []Change) []Change {
 	if len(listed) > commits.MaxFiles {
 		// Within a kind, what was edited says more than what was moved or removed.
 		slices.SortStableFunc(listed, func(a, b Change) int { return a.priority() - b.priority() })
@@ -85,7 +96,7 @@ func (r *Reader) changes(c *Commit, limit int) (listed []Change, count int, err 
 	slices.SortFunc(listed, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Path, b.Path))
 	})
-	return listed, count, nil
+	return listed
 }
 
 func (c *Change) priority() int {

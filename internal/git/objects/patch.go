@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -16,34 +17,59 @@ const (
 	maxPatch     = 1 << 20
 )
 
+// maxCounted bounds the files whose lines a Patch counts.
+const maxCounted = 3000
+
 // Patch shows the commit whose hash starts with hexPrefix.
 func (r *Reader) Patch(ctx context.Context, hexPrefix string) (commits.Patch, error) {
 	c, err := r.Find(hexPrefix)
 	if err != nil {
 		return commits.Patch{}, err
 	}
-	changes, count, err := r.changes(&c, maxChanges)
+	all, count, err := r.allChanges(&c, maxChanges)
 	if err != nil {
 		return commits.Patch{}, err
 	}
+	shown := shortlist(all)
+	counted := slices.Concat(shown, all[len(shown):min(len(all), maxCounted)])
 	p := commits.Patch{
 		Commit: c.Hash.String(), Author: c.Author, Message: c.Message,
-		Date: time.Unix(c.CommitTime, 0).UTC(), Truncated: count > len(changes) || c.Shallow,
+		Date: time.Unix(c.CommitTime, 0).UTC(), Truncated: count > len(shown) || c.Shallow,
+		Totals: commits.Totals{Files: count, AtLeast: count > len(counted)},
 	}
 	room := maxPatch
-	for i := range changes {
+	for i := range counted {
 		if err := ctx.Err(); err != nil {
 			return commits.Patch{}, err
 		}
-		d, err := r.Diff(&changes[i])
+		d, err := r.Diff(&counted[i])
 		if err != nil {
 			return commits.Patch{}, err
 		}
+		added, removed := d.tally()
+		p.Totals.Added += added
+		p.Totals.Removed += removed
+		p.Totals.AtLeast = p.Totals.AtLeast || d.Unread
+		if i >= len(shown) {
+			continue
+		}
 		text, whole := d.unified(min(room, maxFilePatch))
 		room -= len(text)
-		p.Files = append(p.Files, commits.FilePatch{Path: changes[i].Path, Text: text, Binary: d.Binary, Truncated: d.Unread || !whole})
+		p.Files = append(p.Files, commits.FilePatch{
+			Path: counted[i].Path, Text: text, Binary: d.Binary,
+			Added: added, Removed: removed, Truncated: d.Unread || !whole,
+		})
 	}
 	return p, nil
+}
+
+// tally counts the lines that a diff adds and removes.
+func (d *Diff) tally() (added, removed int) {
+	for _, e := range d.Edits {
+		added += CountLines(d.New[e.NewStart:e.NewEnd])
+		removed += CountLines(d.Old[e.OldStart:e.OldEnd])
+	}
+	return added, removed
 }
 
 // unified writes the hunks as git does, up to the last line that fits in limit bytes.

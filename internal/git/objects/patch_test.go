@@ -113,3 +113,18 @@ func TestCommitText(t *testing.T) {
 		}
 	}
 }
+
+func TestPatchCountsTheFilesThatItLeavesOut(t *testing.T) {
+	const count = 461
+	files := gittest.Files{}
+	for i := range count {
+		files[fmt.Sprintf("part%d.c", i)] = "one\ntwo\n"
+	}
+	r := gittest.New(t)
+	hash := r.Import("main", gittest.Draft{Files: files})[0]
+	p := must(openReader(t, r.Dir, 1<<20).Patch(t.Context(), hash))
+	want := commits.Totals{Files: count, Added: 2 * count}
+	if p.Totals != want || len(p.Files) != commits.MaxFiles || !p.Truncated {
+		t.Errorf("%d files are shown, with the totals %+v", len(p.Files), p.Totals)
+	}
+}
