@@ -70,24 +70,6 @@ func Export(a advisory.Advisory, r result.Result, o Options) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// GitHubID returns the GHSA id that the GitHub variant would have, or "", and
-// whether GitHub's own file is at hand to be edited.
-func GitHubID(a advisory.Advisory) (id string, original bool) {
-	var record struct {
-		ID string `json:"id"`
-	}
-	if json.Unmarshal(a.OSV, &record) == nil && isGHSA(record.ID) {
-		return record.ID, true
-	}
-	ids := append([]string{a.ID}, a.Aliases...)
-	if i := slices.IndexFunc(ids, isGHSA); i >= 0 {
-		return ids[i], false
-	}
-	return "", false
-}
-
-func isGHSA(id string) bool { return strings.HasPrefix(id, "GHSA-") }
-
 // base returns the record to edit.
 func base(a advisory.Advisory, github bool) (*object, error) {
 	if github {
