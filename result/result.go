@@ -56,6 +56,10 @@ type Result struct {
 	Warnings   []Note      `json:"warnings,omitempty"`
 	Candidates []Candidate `json:"candidates"`
 	Verdicts   []Verdict   `json:"verdicts,omitempty"`
+
+	Conclusion *Conclusion `json:"conclusion,omitempty"`
+	// History holds the latest verdicts of any kind, oldest first, standing or not.
+	History []Verdict `json:"history,omitempty"`
 }
 
 // Package is an affected package or product.

@@ -30,6 +30,9 @@ func fill(v reflect.Value, random *rand.Rand) {
 		for i := range n {
 			fill(v.Index(i), random)
 		}
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), random)
 	case reflect.String:
 		v.SetString(string([]rune{random.Int32N(0x80), random.Int32N(0xd000), 0x1f600}))
 	case reflect.Int:
@@ -65,7 +68,7 @@ func TestTheSchemaNamesEveryFieldAndStatus(t *testing.T) {
 		t.Fatal(err)
 	}
 	schema.Defs["result"] = schema.object
-	for _, value := range []any{result.Result{}, result.Candidate{}, result.Equivalent{}, result.Note{}, result.Verdict{}} {
+	for _, value := range []any{result.Result{}, result.Candidate{}, result.Equivalent{}, result.Note{}, result.Verdict{}, result.Conclusion{}} {
 		kind := reflect.TypeOf(value)
 		described := schema.Defs[strings.ToLower(kind.Name())].Properties
 		for field := range kind.Fields() {
