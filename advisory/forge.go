@@ -14,11 +14,13 @@ const (
 	githubStyle        // /owner/name/commit/SHA
 	gitlabStyle        // /group/subgroup/name/-/commit/SHA
 	gitilesStyle       // /any/path/+/SHA
+	azureStyle         // /organisation/project/_git/name/commit/SHA
 )
 
 func styleOf(host string) style {
 	switch host {
-	case "github.com", "bitbucket.org", "codeberg.org", "gitea.com", "gitee.com", "gitcode.com", "opendev.org", "git.sr.ht":
+	case "github.com", "bitbucket.org", "codeberg.org", "gitea.com", "gitee.com", "gitcode.com",
+		"opendev.org", "git.sr.ht", "code.ffmpeg.org":
 		return githubStyle
 	case "salsa.debian.org", "invent.kde.org", "code.videolan.org", "framagit.org", "git.drupalcode.org":
 		return gitlabStyle
@@ -28,6 +30,8 @@ func styleOf(host string) style {
 		return gitlabStyle
 	case strings.HasSuffix(host, ".googlesource.com") && !strings.HasSuffix(host, "-review.googlesource.com"):
 		return gitilesStyle
+	case host == "dev.azure.com", strings.HasSuffix(host, ".visualstudio.com"):
+		return azureStyle
 	}
 	return unknownStyle
 }
@@ -107,7 +111,8 @@ func statedURL(raw string) string {
 	if !ok || styleOf(bareHost(u.Host)) != unknownStyle || strings.HasSuffix(u.Host, ".github.com") {
 		return ""
 	}
-	return cloneURL(u.Scheme, u.Host, segments(u.Path))
+	host, path := usualAddress(u.Host, segments(u.Path))
+	return cloneURL(u.Scheme, host, path)
 }
 
 // RepositoryKey returns one key, such as "github.com/apache/tomcat", for all
@@ -140,8 +145,14 @@ func CommitURL(repository, hash string) string {
 		return "https://sourceforge.net" + path + "/ci/" + hash + "/"
 	case "git.kernel.org", "git.busybox.net", "git.netfilter.org", "git.zx2c4.com", "git.launchpad.net":
 		return site + path + "/commit/?id=" + hash
-	case "git.savannah.gnu.org", "git.savannah.nongnu.org", "git.postgresql.org", "sourceware.org":
+	case "git.savannah.gnu.org", "git.savannah.nongnu.org", "git.postgresql.org":
 		return site + "/cgit" + strings.TrimPrefix(path, "/git") + "/commit/?id=" + hash
+	case "sourceware.org":
+		return site + "/cgit/" + strings.TrimSuffix(last(segments(path)), ".git") + "/commit/?id=" + hash
+	case "gerrit.wikimedia.org":
+		return site + "/g" + strings.TrimPrefix(strings.TrimSuffix(path, ".git"), "/r") + "/+/" + hash
+	case "code.qt.io":
+		return site + "/cgit" + strings.TrimSuffix(path, ".git") + ".git/commit/?id=" + hash
 	case "git.ffmpeg.org":
 		return site + "/gitweb" + path + "/commit/" + hash
 	case "git.gnupg.org":

@@ -86,18 +86,17 @@ func parseLink(raw string) (link, bool) {
 	if !ok {
 		return link{}, false
 	}
-	path, query, host := segments(u.Path), parseQuery(u.RawQuery), bareHost(u.Host)
-	if slices.Contains(path, "..") {
+	path := segments(u.Path)
+	if slices.Contains(path, "..") || bareHost(u.Host) == "gist.github.com" {
 		return link{}, false
 	}
-	switch {
-	case host == "api.github.com" && len(path) > 0 && path[0] == "repos":
-		host, path = "github.com", path[1:]
-	case host == "raw.githubusercontent.com" && len(path) > 2:
-		host, path = "github.com", slices.Insert(path, 2, "raw")
-	case host == "gist.github.com":
-		return link{}, false
+	// A change's number is left out: "#N" in a commit's message means an issue.
+	if repository, ok := gerritProject(u); ok {
+		return link{repository: repository, page: pullPage}, repository != ""
 	}
+	u.Host, path = usualAddress(u.Host, path)
+	host := bareHost(u.Host)
+	query := parseQuery(u.RawQuery)
 
 	var root []string
 	var l link
@@ -109,7 +108,7 @@ func parseLink(raw string) (link, bool) {
 		}
 		l = forgePage(path[len(root):], query)
 	case style == gitilesStyle || slices.Contains(path, "+"):
-		root, l = gitilesPage(path)
+		root, l = gitilesPage(withoutGitiles(path))
 	default:
 		if root, l, ok = selfHostedPage(host, path, query); !ok {
 			return link{}, false
@@ -122,7 +121,14 @@ func parseLink(raw string) (link, bool) {
 // forgeRoot returns the leading elements of path that name a repository.
 func forgeRoot(s style, path []string) ([]string, bool) {
 	end := 2
-	if s == gitlabStyle {
+	switch s {
+	case azureStyle:
+		marker := slices.Index(path, "_git")
+		if marker < 0 {
+			return nil, false
+		}
+		end = marker + 2
+	case gitlabStyle:
 		// Subgroups nest, and old links lack the "-" that ends the project's path.
 		if end = slices.Index(path, "-"); end < 0 {
 			end = firstPage(path)
@@ -148,7 +154,7 @@ func pageNamed(name string) (page, bool) {
 	switch name {
 	case "commit", "commits", "changeset", "changesets":
 		return commitPage, true
-	case "pull", "pulls", "merge_requests", "pull-requests", "pull-request":
+	case "pull", "pulls", "merge_requests", "pull-requests", "pull-request", "pullrequest":
 		return pullPage, true
 	case "issues", "issue", "work_items":
 		return issuePage, true

@@ -29,6 +29,8 @@ func DefaultHosts() []string {
 		"invent.kde.org", "salsa.debian.org", "gitlab.eclipse.org", "gitbox.apache.org", "opendev.org",
 		"code.videolan.org", "git.ffmpeg.org", "git.postgresql.org", "git.samba.org",
 		"git.drupalcode.org", "git.code.sf.net", "git.launchpad.net", "code.qt.io", "pagure.io",
+		"code.ffmpeg.org", "gerrit.wikimedia.org", "dev.azure.com", "*.visualstudio.com",
+		"https.git.savannah.gnu.org", "https.git.savannah.nongnu.org", // where Savannah redirects to
 	}
 }
 
