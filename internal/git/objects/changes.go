@@ -17,6 +17,8 @@ const MaxMergeFiles = 40
 // Change is one changed file. A moved file is Modified, under its new path.
 type Change struct {
 	Path string
+	// OldPath is set for a moved file.
+	OldPath string
 	// Old and New are blobs; one is zero if the file is Created or Removed.
 	Old, New Hash
 	Kind     commits.Kind
@@ -118,6 +120,7 @@ func pairMoves(changes []Change) []Change {
 	moved := make([]bool, len(changes))
 	pair := func(from, to int) {
 		changes[to].Old, changes[to].Status, moved[from] = changes[from].Old, commits.Modified, true
+		changes[to].OldPath = changes[from].Path
 		changes[to].submodule = changes[to].submodule || changes[from].submodule
 	}
 	byContent := map[Hash][]int{}

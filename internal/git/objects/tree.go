@@ -18,6 +18,9 @@ const (
 	maxPath      = 1024
 )
 
+// emptyTree is the hash of the tree that git need not store.
+const emptyTree = "\x4b\x82\x5d\xc6\x42\xcb\x6e\xb9\xa0\x60\xe5\x4b\xf8\xd6\x92\x88\xfb\xee\x49\x04"
+
 var errEnough = errors.New("enough changes")
 
 // treeWalk lists the files that differ between two trees.
@@ -97,7 +100,6 @@ func skipShared(a, b []byte) (restA, restB []byte) {
 }
 
 func (w *treeWalk) read(h *Hash) ([]byte, error) {
-	const emptyTree = "\x4b\x82\x5d\xc6\x42\xcb\x6e\xb9\xa0\x60\xe5\x4b\xf8\xd6\x92\x88\xfb\xee\x49\x04" // git need not store it
 	if h == nil || string(h[:]) == emptyTree {
 		return nil, nil
 	}

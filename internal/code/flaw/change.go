@@ -1,0 +1,108 @@
+// Package flaw tells whether some code has a flaw, its fix, or neither. It
+// works from the fix's hunks alone, in any language, and knows nothing of history.
+//
+// A fix changes a few sites. Each site is known by its marks: short runs of
+// tokens that only the flawed file has, that only the fixed file has, and that
+// surround the site in both. A file is judged by the shares of them that it holds.
+package flaw
+
+import (
+	"slices"
+
+	"github.com/patchtrace/patchtrace/internal/code/source"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+)
+
+// MaxFile is the size above which a file is not read.
+const MaxFile = 16 << 20
+
+// File is one file that a commit changes. Before is empty if it creates the
+// file, and After if it removes it.
+type File struct {
+	Path string
+	// OldPath is set if the commit also moves the file.
+	OldPath       string
+	Before, After []byte
+}
+
+// Change is what one commit does to code. It is immutable.
+type Change struct {
+	// Commit names the change in evidence.
+	Commit string
+	// Probes has one entry for each file in which the commit changes code.
+	Probes []*Probe
+	// VersionOnly is true if all that it changes looks like the project's own version.
+	VersionOnly bool
+}
+
+// preferred lists the kinds of file that can hold a fix. A kind counts only if
+// the commit changes none of an earlier row: beside code, settings are chores.
+var preferred = [][]commits.Kind{
+	{commits.Code},
+	{commits.Config, commits.Dependency},
+	{commits.Generated},
+}
+
+// NewChange finds the sites of a commit's files. It ignores tests, documents,
+// changelogs, comments and layout.
+func NewChange(commit string, files []File) *Change {
+	var chores []*Probe
+	for _, kinds := range preferred {
+		drafts := draftFiles(files, kinds)
+		if probes := compile(drafts, func(e edit) bool { return e.role == logic }); len(probes) > 0 {
+			return &Change{Commit: commit, Probes: probes}
+		}
+		if probes := compile(drafts, func(e edit) bool { return e.role == imports }); len(probes) > 0 {
+			return &Change{Commit: commit, Probes: probes}
+		}
+		if chores == nil {
+			chores = compile(drafts, func(e edit) bool { return e.role == version })
+		}
+		if chores != nil && slices.Contains(kinds, commits.Dependency) {
+			break // what a release generates is no fix
+		}
+	}
+	return &Change{Commit: commit, Probes: chores, VersionOnly: chores != nil}
+}
+
+// CanHoldFix tells whether [NewChange] may have a use for a kind of file.
+func CanHoldFix(kind commits.Kind) bool {
+	return slices.ContainsFunc(preferred, func(kinds []commits.Kind) bool { return slices.Contains(kinds, kind) })
+}
+
+func draftFiles(files []File, kinds []commits.Kind) []*draft {
+	var drafts []*draft
+	for _, f := range files {
+		if slices.Contains(kinds, commits.KindOf(f.Path)) && !source.IsBinary(f.Before) && !source.IsBinary(f.After) {
+			drafts = append(drafts, newDraft(f))
+		}
+	}
+	return drafts
+}
+
+func compile(drafts []*draft, wanted func(edit) bool) []*Probe {
+	var probes []*Probe
+	for _, d := range drafts {
+		if p := newProbe(d, drafts, wanted); len(p.Sites) > 0 {
+			probes = append(probes, p)
+		}
+	}
+	return probes
+}
+
+// Function is a function or type that a change edits.
+type Function struct{ Path, Name string }
+
+// Functions lists what the change edits, less what it only adds.
+func (c *Change) Functions() []Function {
+	var functions []Function
+	for _, p := range c.Probes {
+		for _, s := range p.Sites {
+			f := Function{p.Path, s.Function}
+			if f.Name != "" && s.Shape != Declares && !slices.Contains(functions, f) {
+				functions = append(functions, f)
+			}
+		}
+	}
+	return functions
+}
