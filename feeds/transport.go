@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/patchtrace/patchtrace/internal/retry"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
 )
 
@@ -178,10 +179,8 @@ func (t *transport) attempt(request *http.Request) (_ *http.Response, again bool
 
 func (t *transport) noteLimit(h http.Header, throttled bool) {
 	var until time.Time
-	if seconds, err := strconv.ParseUint(h.Get("Retry-After"), 10, 31); err == nil {
-		until = time.Now().Add(time.Duration(seconds) * time.Second)
-	} else if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		until = date
+	if wait, ok := retry.After(h.Get("Retry-After")); ok {
+		until = time.Now().Add(wait)
 	} else if reset, err := strconv.ParseInt(h.Get("X-Ratelimit-Reset"), 10, 64); err == nil && h.Get("X-Ratelimit-Remaining") == "0" {
 		until = time.Unix(reset, 0)
 	} else if throttled && t.public {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
 	"time"
 )
 
@@ -25,10 +24,10 @@ type later struct {
 func (l later) Unwrap() error { return l.error }
 
 // Later marks err as worth another try. retryAfter is the server's Retry-After
-// value in seconds, or "".
+// header, or "".
 func Later(err error, retryAfter string) error {
-	seconds, _ := strconv.ParseUint(retryAfter, 10, 32) // anything else leaves the usual wait
-	return later{err, min(time.Duration(seconds)*time.Second, maxWait)}
+	wait, _ := After(retryAfter) // with none, the usual wait is left
+	return later{err, min(wait, maxWait)}
 }
 
 // Do repeats call for as long as it returns an error from Later, up to a limit.

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/patchtrace/patchtrace/internal/retry"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
 )
 
@@ -141,30 +142,22 @@ func (s *Sink) sign(h http.Header, id string, now time.Time, body []byte) {
 }
 
 func askedWait(resp *http.Response, reply []byte) time.Duration {
-	seconds := func(header string) float64 {
-		if n, err := strconv.ParseFloat(resp.Header.Get(header), 64); err == nil && n > 0 {
-			return n
-		}
-		return 0
-	}
-	wait := seconds("Retry-After")
-	if at, err := http.ParseTime(resp.Header.Get("Retry-After")); err == nil {
-		wait = max(time.Until(at).Seconds(), 0)
-	}
+	wait, asked := retry.After(resp.Header.Get("Retry-After"))
 	if resp.Header.Get("X-RateLimit-Remaining") == "0" {
 		// Discord says when its bucket refills, which spares the 429.
-		wait = max(wait, seconds("X-RateLimit-Reset-After"))
+		refill, _ := retry.After(resp.Header.Get("X-RateLimit-Reset-After"))
+		wait = max(wait, refill)
 	}
 	if resp.StatusCode == http.StatusTooManyRequests && wait == 0 {
 		var discord struct {
-			RetryAfter float64 `json:"retry_after"`
+			RetryAfter json.Number `json:"retry_after"`
 		}
-		switch {
-		case json.Unmarshal(reply, &discord) == nil && discord.RetryAfter > 0:
-			wait = discord.RetryAfter
-		case resp.Header.Get("Retry-After") == "":
+		if json.Unmarshal(reply, &discord) == nil {
+			wait, _ = retry.After(discord.RetryAfter.String())
+		}
+		if wait == 0 && !asked {
 			return defaultWait
 		}
 	}
-	return time.Duration(min(wait, maxWait.Seconds()) * float64(time.Second))
+	return min(wait, maxWait)
 }
