@@ -52,7 +52,8 @@ func (w *Workers) gather(ctx context.Context, record advisory.Advisory) (entries
 	}
 	// An id that was known only as an alias takes the lead once it has a record of its own.
 	own := slices.IndexFunc(entries, func(e *ledger.Dossier) bool { return e.ID == record.ID })
-	if own >= 0 && !slices.ContainsFunc(dossiers, func(d *ledger.Dossier) bool { return advisory.IsCVE(d.ID) || byRenown(d, entries[own]) < 0 }) {
+	betterKnown := func(d *ledger.Dossier) bool { return advisory.IsCVE(d.ID) || byRenown(d, entries[own]) < 0 }
+	if own >= 0 && !slices.ContainsFunc(dossiers, betterKnown) {
 		add(&ledger.Dossier{ID: record.ID, Version: entries[own].Version})
 		entries = slices.Delete(entries, own, own+1)
 	}

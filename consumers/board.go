@@ -20,7 +20,9 @@ func (b *Board) Report(url, stage string, done, total int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if p, ok := b.open[key]; ok {
-		p.Stage, p.Done, p.Total = stage, done, total
+		p.Stage = stage
+		p.Done = done
+		p.Total = total
 		b.open[key] = p
 	}
 }

@@ -46,8 +46,8 @@ type Options struct {
 // Workers are one process's consumers.
 type Workers struct {
 	o Options
-	// level maps a repository's key to the State that this process's index has.
-	level sync.Map
+	// indexedState maps a repository's key to the State that this process's index has.
+	indexedState sync.Map
 }
 
 // New returns workers that do nothing until one of their methods runs.
@@ -55,32 +55,32 @@ func New(o Options) *Workers { return &Workers{o: o} }
 
 type handler func(context.Context, bus.Message) error
 
-// crew runs workers on queues, and waits for them.
-type crew struct {
+// workerGroup runs workers on queues, and waits for them.
+type workerGroup struct {
 	*Workers
 	sync.WaitGroup
 }
 
-func (c *crew) start(ctx context.Context, stage string, q *bus.Queue, workers int, handle handler) {
+func (g *workerGroup) start(ctx context.Context, stage string, q *bus.Queue, workers int, handle handler) {
 	// An outage fails every message in the same way, which is said once a minute.
 	var mu sync.Mutex
 	var said time.Time
 	report := func(err error) {
-		c.o.Metrics.Failures.WithLabelValues(stage).Inc()
+		g.o.Metrics.Failures.WithLabelValues(stage).Inc()
 		if bus.Poison(err) {
-			c.o.Metrics.Poison.Inc()
-			c.o.Logger.Error("dropped a message that can never be handled", append([]any{"stage", stage}, errorAttrs(err)...)...)
+			g.o.Metrics.Poison.Inc()
+			g.o.Logger.Error("dropped a message that can never be handled", append([]any{"stage", stage}, errorAttrs(err)...)...)
 			return
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		if time.Since(said) > time.Minute {
 			said = time.Now()
-			c.o.Logger.Error("work is held up; it will be tried again", "stage", stage, "error", err)
+			g.o.Logger.Error("work is held up; it will be tried again", "stage", stage, "error", err)
 		}
 	}
 	for range workers {
-		c.Go(func() { q.Work(ctx, handle, report) })
+		g.Go(func() { q.Work(ctx, handle, report) })
 	}
 }
 
@@ -100,11 +100,12 @@ func (w *Workers) delay(failures int) time.Duration {
 	return min(d, maxDelay)
 }
 
-// blameless reports whether an error says nothing about the work that met it,
-// and so uses up none of its attempts.
-func blameless(ctx context.Context, err error) bool {
-	return ctx.Err() != nil || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, index.ErrLocked)
+// isLocalTrouble reports whether an error comes of this process's state, says
+// nothing about the work that met it, and so uses up none of its attempts.
+func isLocalTrouble(ctx context.Context, err error) bool {
+	diskFull := errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return ctx.Err() != nil || diskFull || errors.Is(err, index.ErrLocked)
 }
 
-// hopeless reports whether trying again soon cannot mend an error.
-func hopeless(err error) bool { return tracer.Permanent(err) || bus.Poison(err) }
+// isPermanent reports whether trying again soon cannot mend an error.
+func isPermanent(err error) bool { return tracer.Permanent(err) || bus.Poison(err) }

@@ -18,17 +18,17 @@ const (
 	// bulkGap is the least time between two fetches for a backfill, whose
 	// advisories then share them.
 	bulkGap = time.Second
-	// hopelessDelay is the wait before a refused or missing repository is polled again.
-	hopelessDelay = 24 * time.Hour
+	// permanentFailureDelay is the wait before a refused or missing repository is polled again.
+	permanentFailureDelay = 24 * time.Hour
 )
 
 // Index fetches and indexes repositories, that many at once in each lane, until ctx ends.
 func (w *Workers) Index(ctx context.Context, workers int) {
-	c := crew{Workers: w}
+	group := workerGroup{Workers: w}
 	for lane, q := range w.o.Queues.Index {
-		c.start(ctx, ledger.Index, q, workers, func(ctx context.Context, m bus.Message) error { return w.indexMessage(ctx, m, lane) })
+		group.start(ctx, ledger.Index, q, workers, func(ctx context.Context, m bus.Message) error { return w.indexMessage(ctx, m, lane) })
 	}
-	c.Wait()
+	group.Wait()
 }
 
 func (w *Workers) indexMessage(ctx context.Context, m bus.Message, lane ledger.Lane) error {
@@ -59,7 +59,8 @@ func (w *Workers) indexMessage(ctx context.Context, m bus.Message, lane ledger.L
 			repo.Newest = latest(repo.Newest, f.Received)
 		}
 		// A fix is often pushed minutes before its advisory, so only a later fetch will do.
-		if wanted := repo.Newest.After(repo.Fetched); wanted || job.Poll {
+		wanted := repo.Newest.After(repo.Fetched)
+		if wanted || job.Poll {
 			if err := w.update(ctx, repo, wanted); err != nil {
 				return err
 			}
@@ -71,7 +72,8 @@ func (w *Workers) indexMessage(ctx context.Context, m bus.Message, lane ledger.L
 // hold runs fn as the repository's only writer, or asks for the message again later.
 func (w *Workers) hold(ctx context.Context, url string, fn func(context.Context, *ledger.Repository) error) error {
 	key := ledger.RepositoryKey(url)
-	err := w.o.Ledger.HoldRepository(ctx, key, func() ledger.Progress { return w.o.Board.read(key, url) }, func(ctx context.Context) error {
+	progress := func() ledger.Progress { return w.o.Board.read(key, url) }
+	err := w.o.Ledger.HoldRepository(ctx, key, progress, func(ctx context.Context) error {
 		defer w.o.Board.begin(key, url)()
 		repo, err := w.o.Ledger.Repository(ctx, key)
 		if err != nil {
@@ -86,7 +88,7 @@ func (w *Workers) hold(ctx context.Context, url string, fn func(context.Context,
 	return err
 }
 
-// fetch brings this process's clone and index level with the remote, and notes the State in repo.
+// fetch brings this process's clone and index up to date with the remote, and notes the State in repo.
 func (w *Workers) fetch(ctx context.Context, repo *ledger.Repository) error {
 	began := time.Now()
 	var u tracer.Update
@@ -102,7 +104,7 @@ func (w *Workers) fetch(ctx context.Context, repo *ledger.Repository) error {
 	if u.New > 0 {
 		w.o.Logger.Info("indexed", "repository", repo.URL, "new", u.New, "commits", u.Commits, "took", time.Since(began).Round(time.Millisecond))
 	}
-	w.level.Store(repo.Key, u.State)
+	w.indexedState.Store(repo.Key, u.State)
 	repo.Changed = repo.Changed || repo.State != u.State
 	repo.State = u.State
 	return nil
@@ -114,23 +116,40 @@ func (w *Workers) update(ctx context.Context, repo *ledger.Repository, waiting b
 	// Newest is by the NATS server's clock, which may be ahead of this one.
 	began := latest(time.Now(), repo.Newest)
 	err := w.fetch(ctx, repo)
-	if err == nil {
-		if repo.GaveUp != "" {
-			repo.Changed = true
-			w.o.Logger.Info("the repository can be read again", "repository", repo.URL)
-		}
-		repo.Fetched, repo.Failures, repo.Tries, repo.RetryAt, repo.GaveUp, repo.Unwatched = began, 0, 0, time.Time{}, "", false
-		return nil
-	}
-	if blameless(ctx, err) {
+	if err != nil && isLocalTrouble(ctx, err) {
 		return err
 	}
+	if err != nil {
+		return w.noteFailure(ctx, repo, began, waiting, err)
+	}
+	if repo.GaveUp != "" {
+		repo.Changed = true
+		w.o.Logger.Info("the repository can be read again", "repository", repo.URL)
+	}
+	repo.Fetched = began
+	forgetFailures(repo)
+	return nil
+}
+
+func forgetFailures(repo *ledger.Repository) {
+	repo.Failures = 0
+	repo.Tries = 0
+	repo.RetryAt = time.Time{}
+	repo.GaveUp = ""
+	repo.Unwatched = false
+}
+
+// noteFailure has a failed fetch tried again, or else gives it up.
+func (w *Workers) noteFailure(ctx context.Context, repo *ledger.Repository, began time.Time, waiting bool, cause error) error {
 	repo.Failures++
-	if repo.Unwatched = errors.Is(err, clones.ErrNotWatched); !repo.Unwatched {
+	repo.Tries++
+	repo.Unwatched = errors.Is(cause, clones.ErrNotWatched)
+	if !repo.Unwatched {
 		w.o.Metrics.Failures.WithLabelValues(ledger.Index).Inc()
 	}
-	attrs := append([]any{"repository", repo.URL}, errorAttrs(err)...)
-	if repo.Tries++; waiting && !hopeless(err) && repo.Tries < w.o.Attempts {
+	attrs := append([]any{"repository", repo.URL}, errorAttrs(cause)...)
+
+	if waiting && !isPermanent(cause) && repo.Tries < w.o.Attempts {
 		wait := w.delay(repo.Tries)
 		repo.RetryAt = time.Now().Add(wait)
 		w.o.Logger.Warn("could not update the repository; trying again", append(attrs, "in", wait)...)
@@ -139,22 +158,29 @@ func (w *Workers) update(ctx context.Context, repo *ledger.Repository, waiting b
 		}
 		return bus.Later(wait)
 	}
+
 	if repo.GaveUp == "" && !repo.Unwatched {
 		w.o.Logger.Warn("could not update the repository; its advisories are answered without", attrs...)
 	}
 	wait := w.delay(repo.Failures)
-	if hopeless(err) {
-		wait = hopelessDelay
+	if isPermanent(cause) {
+		wait = permanentFailureDelay
 	}
-	repo.Fetched, repo.Tries, repo.RetryAt, repo.GaveUp = began, 0, time.Now().Add(wait), err.Error()
+	repo.Fetched = began
+	repo.Tries = 0
+	repo.RetryAt = time.Now().Add(wait)
+	repo.GaveUp = cause.Error()
 	return nil
 }
 
 // sendFollowers queues the waiting followers for ranking, and after a change all the others.
 func (w *Workers) sendFollowers(ctx context.Context, repo *ledger.Repository, waiting []ledger.Follower) error {
 	// Rank workers read the state, so it is stored before their jobs are.
-	if err := w.o.Ledger.SaveRepository(ctx, repo); err != nil || len(waiting) == 0 && !repo.Changed {
+	if err := w.o.Ledger.SaveRepository(ctx, repo); err != nil {
 		return err
+	}
+	if len(waiting) == 0 && !repo.Changed {
+		return nil
 	}
 	for _, f := range waiting {
 		if err := w.o.Ledger.QueueRank(ctx, ledger.RankJob{ID: f.ID, Lane: f.Lane, Cause: ledger.AdvisoryChanged}); err != nil {
@@ -176,7 +202,8 @@ func (w *Workers) sendFollowers(ctx context.Context, repo *ledger.Repository, wa
 			}
 		}
 	}
-	if repo.Changed = false; len(waiting) > 0 {
+	repo.Changed = false
+	if len(waiting) > 0 {
 		repo.Queued = waiting[len(waiting)-1].Sequence
 	}
 	return w.o.Ledger.SaveRepository(ctx, repo)
@@ -185,19 +212,19 @@ func (w *Workers) sendFollowers(ctx context.Context, repo *ledger.Repository, wa
 // catchUp brings this process's index to the state that the workers have agreed
 // on, from an empty disk if need be. It fetches only if its own clone is behind.
 func (w *Workers) catchUp(ctx context.Context, seen *ledger.Repository) error {
-	level := func(repo *ledger.Repository) bool {
-		state, _ := w.level.Load(repo.Key)
+	upToDate := func(repo *ledger.Repository) bool {
+		state, _ := w.indexedState.Load(repo.Key)
 		return state == repo.State
 	}
-	if level(seen) {
+	if upToDate(seen) {
 		return nil
 	}
 	return w.hold(ctx, seen.URL, func(ctx context.Context, repo *ledger.Repository) error {
 		err := w.o.Tracer.With(ctx, tracer.Source{URL: repo.URL}, func(v *tracer.View) error {
-			w.level.Store(repo.Key, v.State())
+			w.indexedState.Store(repo.Key, v.State())
 			return nil
 		})
-		if err != nil || level(repo) {
+		if err != nil || upToDate(repo) {
 			return err
 		}
 		// If the remote has moved on since, the next poll sends the other followers.

@@ -24,14 +24,14 @@ const (
 
 // Merge files records and verdicts in their advisories' dossiers until ctx ends.
 func (w *Workers) Merge(ctx context.Context) {
-	c := crew{Workers: w}
+	group := workerGroup{Workers: w}
 	for source, q := range w.o.Queues.Records {
-		c.start(ctx, ledger.Merge, q, mergeWorkers, func(ctx context.Context, m bus.Message) error {
+		group.start(ctx, ledger.Merge, q, mergeWorkers, func(ctx context.Context, m bus.Message) error {
 			return w.mergeMessage(ctx, m, source == ledger.Submitted)
 		})
 	}
-	c.start(ctx, ledger.Merge, w.o.Queues.Verdicts, 1, w.fileVerdict)
-	c.Wait()
+	group.start(ctx, ledger.Merge, w.o.Queues.Verdicts, 1, w.fileVerdict)
+	group.Wait()
 }
 
 // arrival is a record with at most one CVE id, and the message that brought it.
@@ -49,18 +49,19 @@ func (w *Workers) mergeMessage(ctx context.Context, m bus.Message, submitted boo
 	if err := ledger.CheckRecord(record); err != nil {
 		return err
 	}
-	record.Aliases = slices.DeleteFunc(record.Aliases[:min(len(record.Aliases), maxIDs)], func(id string) bool { return !ledger.UsableID(id) })
+	record.Aliases = record.Aliases[:min(len(record.Aliases), maxIDs)]
+	record.Aliases = slices.DeleteFunc(record.Aliases, func(id string) bool { return !ledger.UsableID(id) })
 	for _, record := range record.PerCVE() {
-		if err := untilSettled(func() error { return w.merge(ctx, arrival{m, record, submitted}) }); err != nil {
+		if err := repeatOnConflict(func() error { return w.merge(ctx, arrival{m, record, submitted}) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// untilSettled repeats fn while it loses races. Leaving that to the queue would
+// repeatOnConflict repeats fn while it loses races. Leaving that to the queue would
 // drop a message that a newer one has replaced meanwhile.
-func untilSettled(fn func() error) error {
+func repeatOnConflict(fn func() error) error {
 	for {
 		if err := fn(); !errors.Is(err, bus.ErrConflict) {
 			return err
@@ -78,15 +79,16 @@ func (w *Workers) merge(ctx context.Context, in arrival) error {
 	var homes, joining []*ledger.Dossier
 	for _, d := range dossiers {
 		switch {
-		case d.ID == in.record.ID && advisory.IsCVE(d.ID), advisory.IsCVE(d.ID) && !advisory.IsCVE(in.record.ID):
-			homes = append(homes, d)
 		case !advisory.IsCVE(d.ID):
 			joining = append(joining, d)
+		case d.ID == in.record.ID, !advisory.IsCVE(in.record.ID):
+			homes = append(homes, d)
 		}
 	}
 	if len(homes) == 0 {
 		// Joins go one way in a total order, so two workers cannot make a loop.
-		homes, joining = joining[:1], joining[1:]
+		homes = joining[:1]
+		joining = joining[1:]
 	}
 	before := make([]advisory.Advisory, len(homes))
 	for i, home := range homes {
@@ -117,9 +119,10 @@ func (w *Workers) confirm(ctx context.Context, record advisory.Advisory, read, h
 	}
 	_, now, err := w.gather(ctx, record)
 	for _, d := range now {
-		if !slices.ContainsFunc(read, func(old *ledger.Dossier) bool {
+		asRead := func(old *ledger.Dossier) bool {
 			return old.ID == d.ID && (old.Version == d.Version || slices.Contains(homes, old))
-		}) {
+		}
+		if !slices.ContainsFunc(read, asRead) {
 			return bus.ErrConflict
 		}
 	}
@@ -134,28 +137,41 @@ func (w *Workers) file(ctx context.Context, home *ledger.Dossier, in arrival, do
 			continue
 		}
 		for slot, r := range d.Records {
-			shared := !advisory.IsCVE(r.Advisory.ID) && slices.ContainsFunc(r.Advisory.IDs(), func(id string) bool { return slices.Contains(in.record.IDs(), id) })
+			shared := !advisory.IsCVE(r.Advisory.ID) && shareID(r.Advisory, in.record)
 			if shared || !advisory.IsCVE(d.ID) {
 				keepNewer(home, slot, r)
 			}
 		}
 		if !advisory.IsCVE(d.ID) && d.Version > 0 {
 			news = true
-			home.Former = slices.Compact(slices.Sorted(slices.Values(slices.Concat(home.Former, d.Former, []string{d.ID}))))
-			for _, v := range d.Verdicts {
-				if !slices.ContainsFunc(home.Verdicts, about(v.Commit)) {
-					home.Verdicts = append(home.Verdicts, v)
-				}
-			}
+			absorb(home, d)
 		}
 	}
 	keepNewer(home, ledger.Slot(in.record), ledger.Record{Advisory: in.record, Received: in.Time})
-	if changed := home.Advisory().Fingerprint() != fingerprint; changed || news {
+	changed := home.Advisory().Fingerprint() != fingerprint
+	if changed || news {
 		// Submitting again what a feed brought does not silence its answer.
 		home.Backfill = in.submitted && (changed || home.Backfill || home.Version == 0)
-		home.Trigger, home.Received = in.Sequence, latest(home.Received, in.Time)
+		home.Trigger = in.Sequence
+		home.Received = latest(home.Received, in.Time)
 	}
 	return w.o.Ledger.SaveDossier(ctx, home)
+}
+
+func shareID(a, b advisory.Advisory) bool {
+	return slices.ContainsFunc(a.IDs(), func(id string) bool { return slices.Contains(b.IDs(), id) })
+}
+
+// absorb gives home the ids and verdicts of a dossier that joins it.
+func absorb(home, joining *ledger.Dossier) {
+	former := slices.Concat(home.Former, joining.Former, []string{joining.ID})
+	slices.Sort(former)
+	home.Former = slices.Compact(former)
+	for _, v := range joining.Verdicts {
+		if !slices.ContainsFunc(home.Verdicts, about(v.Commit)) {
+			home.Verdicts = append(home.Verdicts, v)
+		}
+	}
 }
 
 // keepNewer stores a version of a record unless a newer one is there: by the
@@ -181,7 +197,9 @@ func (w *Workers) route(ctx context.Context, d *ledger.Dossier, before advisory.
 	a := d.Advisory()
 	src, _ := tracer.Locate(a)
 	_, settled := tracer.Settled(a, false)
-	if old, ok := tracer.Locate(before); ok && (settled || ledger.RepositoryKey(old.URL) != ledger.RepositoryKey(src.URL)) {
+	old, followed := tracer.Locate(before)
+	moved := ledger.RepositoryKey(old.URL) != ledger.RepositoryKey(src.URL)
+	if followed && (settled || moved) {
 		if err := w.o.Ledger.Unfollow(ctx, old.URL, d.ID); err != nil {
 			return err
 		}

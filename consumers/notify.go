@@ -37,9 +37,9 @@ func (w *Workers) Notify(ctx context.Context, sink *chat.Sink, q *bus.Queue) {
 	}
 	n := &notifier{Workers: w, sink: sink, since: q.Created()}
 	w.o.Ledger.Lead(ctx, ledger.Notify+"."+sink.Name(), func(ctx context.Context) {
-		c := crew{Workers: w}
-		c.start(ctx, ledger.Notify, q, 1, n.handle)
-		c.Wait()
+		group := workerGroup{Workers: w}
+		group.start(ctx, ledger.Notify, q, 1, n.handle)
+		group.Wait()
 	})
 }
 
@@ -59,7 +59,8 @@ func (n *notifier) handle(ctx context.Context, m bus.Message) error {
 			return err
 		}
 		if !sent {
-			next, next.Revision = memory, r.Revision
+			next = memory
+			next.Revision = r.Revision
 		}
 	}
 	// What was sent is remembered even during a shutdown, or it would be sent again.
@@ -80,7 +81,10 @@ func (n *notifier) recall(ctx context.Context, m bus.Message, r result.Result) (
 	}
 	if previous, ok := ledger.PreviousOf(m); ok && (previous.Backfill || previous.Stored.Before(n.since)) {
 		old := r
-		old.Revision, old.Status, old.Backfill, old.Candidates = r.Revision-1, previous.Status, true, nil
+		old.Revision = r.Revision - 1
+		old.Status = previous.Status
+		old.Backfill = true
+		old.Candidates = nil
 		if previous.Commit != "" {
 			old.Candidates = []result.Candidate{{Commit: previous.Commit}}
 		}
@@ -110,7 +114,8 @@ func (n *notifier) send(ctx context.Context, m bus.Message, news chat.News) (boo
 		n.o.Logger.Error("dropped a chat message", "sink", n.sink.Name(), "id", news.Result.ID, "error", err)
 		return false, nil
 	}
-	if n.failures++; n.failures == 1 {
+	n.failures++
+	if n.failures == 1 {
 		n.o.Logger.Warn("could not send a chat message; trying again", "sink", n.sink.Name(), "id", news.Result.ID, "error", err)
 	}
 	wait := max(min(n.delay(n.failures), maxNotifyDelay), chat.RetryAfter(err))

@@ -19,11 +19,11 @@ const stale = "stale"
 
 // Rank answers advisories, that many at once in each lane, until ctx ends.
 func (w *Workers) Rank(ctx context.Context, workers int) {
-	c := crew{Workers: w}
+	group := workerGroup{Workers: w}
 	for _, q := range w.o.Queues.Rank {
-		c.start(ctx, ledger.Rank, q, workers, w.rankMessage)
+		group.start(ctx, ledger.Rank, q, workers, w.rankMessage)
 	}
-	c.Wait()
+	group.Wait()
 }
 
 // inputs is everything that an answer is made from, as of one moment.
@@ -33,6 +33,18 @@ type inputs struct {
 	source   tracer.Source
 	// repo is nil for an advisory that needs none.
 	repo *ledger.Repository
+}
+
+// awaitsFetch reports whether the repository must be fetched before the advisory
+// is ranked. A verdict does not wait for newer commits.
+func (in inputs) awaitsFetch(cause ledger.Cause) bool {
+	if in.repo == nil {
+		return false
+	}
+	if in.repo.Fetched.IsZero() {
+		return true
+	}
+	return in.dossier.Received.After(in.repo.Fetched) && cause != ledger.Judged
 }
 
 func (w *Workers) read(ctx context.Context, id string) (in inputs, err error) {
@@ -78,7 +90,7 @@ func (w *Workers) rankMessage(ctx context.Context, m bus.Message) error {
 	if wait := time.Until(job.RetryAt); wait > 0 {
 		return bus.Later(min(wait, maxDelay))
 	}
-	err := untilSettled(func() error { return w.rank(ctx, job) })
+	err := repeatOnConflict(func() error { return w.rank(ctx, job) })
 	if errors.Is(err, bus.ErrNotFound) {
 		return bus.Malformed(m, err.Error())
 	}
@@ -90,7 +102,7 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 	if err != nil {
 		return err
 	}
-	if in.repo != nil && (in.repo.Fetched.IsZero() || in.dossier.Received.After(in.repo.Fetched) && job.Cause != ledger.Judged) {
+	if in.awaitsFetch(job.Cause) {
 		return nil // The index job that it waits for will send it again.
 	}
 	last, err := w.o.Ledger.Answer(ctx, in.dossier)
@@ -108,10 +120,14 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 	if failure == nil {
 		return w.publish(ctx, in, last, next, job.Cause)
 	}
-	if errors.As(failure, new(bus.Later)) || errors.Is(failure, bus.ErrLeaseLost) || blameless(ctx, failure) {
+	if errors.As(failure, new(bus.Later)) || errors.Is(failure, bus.ErrLeaseLost) || isLocalTrouble(ctx, failure) {
 		return failure
 	}
+	return w.rankFailed(ctx, job, in, last, failure)
+}
 
+// rankFailed counts a failed ranking, answers without it once that is due, and queues the next try.
+func (w *Workers) rankFailed(ctx context.Context, job ledger.RankJob, in inputs, last ledger.Answer, failure error) error {
 	w.o.Metrics.Failures.WithLabelValues(ledger.Rank).Inc()
 	job.Failures++
 	wait := w.delay(job.Failures)
@@ -119,10 +135,13 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 		w.o.Logger.Warn("could not rank", append([]any{"id", job.ID, "attempt", job.Failures}, errorAttrs(failure)...)...)
 	}
 	// A curator does not wait for a store to come back.
-	if hopeless(failure) || job.Failures >= w.o.Attempts || job.Cause == ledger.Judged {
-		if err := w.publish(ctx, in, last, fallback(in, last.Result, failure), job.Cause); err != nil || hopeless(failure) {
+	if isPermanent(failure) || job.Failures >= w.o.Attempts || job.Cause == ledger.Judged {
+		if err := w.publish(ctx, in, last, fallback(in, last.Result, failure), job.Cause); err != nil {
 			return err
 		}
+	}
+	if isPermanent(failure) {
+		return nil
 	}
 	if time.Since(in.dossier.Received) > w.o.FollowFor && job.Failures >= w.o.Attempts {
 		return nil
@@ -141,7 +160,8 @@ func (w *Workers) answer(ctx context.Context, in inputs) (result.Result, error) 
 	if in.repo.Unwatched {
 		// Its links would make it `linked`, and so announce what the operator left out.
 		bare := in.advisory
-		bare.References, bare.GitRanges = nil, nil
+		bare.References = nil
+		bare.GitRanges = nil
 		return applyVerdicts(tracer.Unreachable(bare, in.source, errors.New(in.repo.GaveUp)), verdicts), nil
 	}
 	if in.repo.State == "" {
@@ -166,7 +186,8 @@ func (w *Workers) answer(ctx context.Context, in inputs) (result.Result, error) 
 func fallback(in inputs, last result.Result, cause error) result.Result {
 	r := tracer.Unreachable(in.advisory, in.source, cause)
 	if len(last.Candidates) > 0 && ledger.RepositoryKey(last.Repository) == ledger.RepositoryKey(in.source.URL) {
-		last.ID, last.Aliases = r.ID, r.Aliases
+		last.ID = r.ID
+		last.Aliases = r.Aliases
 		r = markStale(last, "the advisory could not be ranked again: "+cause.Error())
 	}
 	return applyVerdicts(r, in.dossier.Verdicts)
@@ -178,17 +199,27 @@ func markStale(r result.Result, why string) result.Result {
 	return r
 }
 
+// wasRanked reports whether a result came of reading its repository.
+func wasRanked(r result.Result) bool {
+	if len(r.Candidates) == 0 {
+		return r.Status == result.Uncertain
+	}
+	return !r.Candidates[0].Unverified
+}
+
 // publish makes next the revision after last, if it says something new.
 func (w *Workers) publish(ctx context.Context, in inputs, last ledger.Answer, next result.Result, cause ledger.Cause) error {
-	next = w.o.Ledger.Fit(next)
-	if next.Change = change(last.Result, next, cause); next.Change != "" {
+	next = tracer.Shrink(next, w.o.Ledger.ResultRoom())
+	next.Change = change(last.Result, next, cause)
+	if next.Change != "" {
 		if err := w.recheck(ctx, in); err != nil {
 			return err
 		}
 		// A late fix is news, whatever brought the advisory.
-		unanswered := len(last.Candidates) == 0 && last.Status != result.Uncertain || len(last.Candidates) > 0 && last.Candidates[0].Unverified
-		next.Backfill = in.dossier.Backfill && sameVerdicts(last.Result, next) && (cause == ledger.AdvisoryChanged || unanswered)
-		next.Revision, next.Updated = last.Revision+1, time.Now().UTC()
+		lateFix := cause != ledger.AdvisoryChanged && wasRanked(last.Result)
+		next.Backfill = in.dossier.Backfill && sameVerdicts(last.Result, next) && !lateFix
+		next.Revision = last.Revision + 1
+		next.Updated = time.Now().UTC()
 		if err := w.o.Ledger.Revise(ctx, last, next); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
+	"github.com/patchtrace/patchtrace/internal/tracer"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -14,7 +15,7 @@ func (w *Workers) fileVerdict(ctx context.Context, m bus.Message) error {
 	if err := m.Decode(&job); err != nil {
 		return err
 	}
-	return untilSettled(func() error {
+	return repeatOnConflict(func() error {
 		d, err := w.o.Ledger.Dossier(ctx, job.ID)
 		if err != nil {
 			return err
@@ -58,23 +59,17 @@ func applyVerdicts(r result.Result, verdicts []result.Verdict) result.Result {
 	}
 	confirmed, others := []result.Candidate{}, []result.Candidate{}
 	for _, c := range r.Candidates {
-		if c.Confirmed = decided(c, result.Confirm); c.Confirmed {
+		c.Confirmed = decided(c, result.Confirm)
+		if c.Confirmed {
 			confirmed = append(confirmed, c)
 		} else if !decided(c, result.Reject) {
 			others = append(others, c)
 		}
 	}
-	switch r.Candidates = append(confirmed, others...); {
-	case len(confirmed) > 0:
-		r.Status = result.Confirmed
-	case len(others) == 0:
-		r.Status, r.Reason = result.Uncertain, "every candidate was rejected"
-	case others[0].Linked:
-		r.Status = result.Linked
-	case others[0].Confidence >= result.FoundConfidence:
-		r.Status = result.Found
-	default:
-		r.Status = result.Uncertain
+	r.Candidates = append(confirmed, others...)
+	r.Status = tracer.StatusOf(r.Candidates)
+	if len(r.Candidates) == 0 {
+		r.Reason = "every candidate was rejected"
 	}
 	return r
 }

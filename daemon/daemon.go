@@ -3,7 +3,7 @@
 //
 // All state that matters is in JetStream, embedded or outside, so a daemon may
 // be killed at any moment, and any number may share an outside server. Results
-// are delivered at least once; see docs/subjects.md.
+// are delivered at least once; see docs/results.md.
 package daemon
 
 import (

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -164,19 +163,4 @@ func defaultData() string {
 		return ""
 	}
 	return filepath.Join(base, "patchtrace")
-}
-
-// withTracer lends use a tracer whose logs and progress go to the console.
-func withTracer(ctx context.Context, c *console, o tracer.Options, use func(*tracer.Tracer) error) error {
-	o.Logger, o.Progress = c.log, c.progress
-	t, err := tracer.Open(ctx, o)
-	if err != nil {
-		return err
-	}
-	err = use(t)
-	if closeErr := t.Close(); closeErr != nil {
-		c.say("close the indexes: %v", closeErr)
-		return cmp.Or(err, errReported)
-	}
-	return err
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/patchtrace/patchtrace/internal/tracer"
+	"github.com/patchtrace/patchtrace"
 )
 
 type indexCommand struct {
@@ -21,17 +21,13 @@ func (cmd *indexCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return withTracer(ctx, c, options, func(t *tracer.Tracer) error {
-		update, err := t.Update(ctx, operatorSource(cmd.Repo))
+	return withLibrary(ctx, c, options, func(t *patchtrace.Tracer) error {
+		update, err := t.Index(ctx, cmd.Repo)
 		if err != nil {
 			return err
 		}
 		return c.print(fmt.Sprintf("%s, %d in all\n", count(update.New, "new commit"), update.Commits))
 	})
-}
-
-func operatorSource(repo string) tracer.Source {
-	return tracer.Source{URL: repo, Reason: "named by --repo", Operator: true}
 }
 
 func count(n int, noun string) string {

@@ -37,10 +37,11 @@ func (v *View) resolveLinks(a advisory.Advisory) (links []link, warnings []resul
 			continue
 		}
 		if c, ok := v.history().MergeOf(l.PullRequest); ok {
-			links = append(links, link{c, fmt.Sprintf("the advisory links a commit of pull request #%d, which was merged as this", l.PullRequest)})
+			how := fmt.Sprintf("the advisory links a commit of pull request #%d, which was merged as this", l.PullRequest)
+			links = append(links, link{c, how})
 			continue
 		}
-		warnings = append(warnings, result.Note{Kind: "unreachable", Text: "the linked commit " + terse.Hash(l.Hash) + " is on no branch or tag"})
+		warnings = append(warnings, unreachableCommit("linked", l.Hash))
 	}
 	for _, hash := range query.StatedFixes(a.Description + "\n" + a.Details) {
 		if c, ok := v.Find(hash); ok {
@@ -48,6 +49,17 @@ func (v *View) resolveLinks(a advisory.Advisory) (links []link, warnings []resul
 		}
 	}
 	return links, warnings
+}
+
+// markLinked notes on a candidate the first link to any of its members.
+func markLinked(c *result.Candidate, members []int32, links []link) {
+	for _, l := range links {
+		if slices.Contains(members, l.commit) {
+			c.Linked = true
+			c.Evidence = slices.Insert(c.Evidence, 0, result.Note{Kind: "link", Text: l.how})
+			return
+		}
+	}
 }
 
 func sameRepository(a, b string) bool { return advisory.RepositoryKey(a) == advisory.RepositoryKey(b) }
@@ -62,11 +74,13 @@ func (v *View) checkReleases(a advisory.Advisory, fixes []int32) []result.Note {
 		if b.Kind != release.Fixed {
 			continue
 		}
-		if !slices.ContainsFunc(fixes, func(c int32) bool {
+		mayHold := func(c int32) bool {
 			holds, known := v.history().Releases().Holds(b, c)
 			return holds || !known
-		}) {
-			warnings = append(warnings, result.Note{Kind: "release", Text: "the fixed release " + terse.Clip(b.Version, 80) + " holds neither the fix nor an equivalent"})
+		}
+		if !slices.ContainsFunc(fixes, mayHold) {
+			text := "the fixed release " + terse.Clip(b.Version, maxVersion) + " holds neither the fix nor an equivalent"
+			warnings = append(warnings, result.Note{Kind: "release", Text: text})
 		}
 	}
 	return warnings
@@ -92,7 +106,8 @@ func (v *View) builtOn(fixes [][]int32, i int) bool {
 		}
 		// Parents have lower numbers than their children.
 		if c > floor && !seen[c] {
-			seen[c], pending = true, append(pending, v.log.Commits[c].Parents...)
+			seen[c] = true
+			pending = append(pending, v.log.Commits[c].Parents...)
 		}
 	}
 	return false

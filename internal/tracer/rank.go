@@ -7,7 +7,6 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
-	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -29,50 +28,31 @@ func (t *Tracer) Rank(ctx context.Context, a advisory.Advisory, src Source, verd
 }
 
 // Answer is [Tracer.Rank] on this view.
-func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict) (_ result.Result, err error) {
-	o := v.tracer.options
-	req := ranking.Request{Advisory: a, Ranker: o.Ranker, Top: o.Top}
-	if o.Entities.URL != "" && req.Ranker != ranking.Prerank && a.Description != "" {
-		if req.Entities, err = entities.Ask(ctx, o.Entities, a.Description); err != nil {
-			return result.Result{}, fmt.Errorf("find entities: %w", err)
-		}
-	}
-	r := blank(req.Advisory, result.Uncertain)
-	r.Repository, r.RepositoryReason = v.url, src.Reason
-	r.Ranker, r.Verdicts = req.Ranker, verdicts
-	if req.Ranker != ranking.Prerank {
-		r.Embedder = v.tracer.embedder.Name()
-	}
-	links, warnings := v.resolveLinks(req.Advisory)
-	confirmed := map[int32]bool{}
-	for _, verdict := range verdicts {
-		c, ok := v.Find(verdict.Commit)
-		switch {
-		case verdict.Decision == result.Confirm && ok:
-			confirmed[c], req.Pinned = true, append(req.Pinned, c)
-		case verdict.Decision == result.Confirm:
-			warnings = append(warnings, result.Note{Kind: "unreachable", Text: "the confirmed commit " + terse.Hash(verdict.Commit) + " is on no branch or tag"})
-		case verdict.Decision == result.Reject && ok:
-			req.Excluded = append(req.Excluded, c)
-		}
-	}
-	for _, link := range links {
-		req.Pinned = append(req.Pinned, link.commit)
-	}
-	candidates, err := v.Candidates(ctx, req)
+func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict) (result.Result, error) {
+	req, err := v.tracer.newRequest(ctx, a)
 	if err != nil {
 		return result.Result{}, err
 	}
+	links, linkWarnings := v.resolveLinks(a)
+	judged := v.resolveVerdicts(verdicts)
+	req.Excluded = judged.rejected
+	req.Pinned = slices.Clone(judged.confirmed)
+	for _, link := range links {
+		req.Pinned = append(req.Pinned, link.commit)
+	}
+	ranked, err := v.Candidates(ctx, req)
+	if err != nil {
+		return result.Result{}, err
+	}
+
+	r := v.blankAnswer(a, src)
+	r.Verdicts = verdicts
 	var fixes [][]int32
-	for _, candidate := range candidates {
+	for _, candidate := range ranked {
+		members := membersOf(candidate)
 		c := v.describe(candidate)
-		var members []int32
-		for _, m := range candidate.Members {
-			members, c.Confirmed = append(members, m.Commit), c.Confirmed || confirmed[m.Commit]
-		}
-		if i := slices.IndexFunc(links, func(l link) bool { return slices.Contains(members, l.commit) }); i >= 0 {
-			c.Linked, c.Evidence = true, slices.Insert(c.Evidence, 0, result.Note{Kind: "link", Text: links[i].how})
-		}
+		c.Confirmed = overlap(members, judged.confirmed)
+		markLinked(&c, members, links)
 		if c.Linked || c.Confirmed {
 			fixes = append(fixes, members)
 		}
@@ -81,23 +61,51 @@ func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verd
 	for i := range fixes {
 		r.Candidates[i].Partial = v.builtOn(fixes, i)
 	}
-	r.Warnings = append(warnings, v.checkReleases(req.Advisory, slices.Concat(fixes...))...)
-	r.Warnings = r.Warnings[:min(len(r.Warnings), maxWarnings)]
-	conclude(&r, req.Top)
-	return r, nil
+
+	releaseWarnings := v.checkReleases(a, slices.Concat(fixes...))
+	r.Warnings = firstOf(slices.Concat(linkWarnings, judged.warnings, releaseWarnings), maxWarnings)
+	r.Status = StatusOf(r.Candidates)
+	if len(r.Candidates) == 0 {
+		r.Reason = "the repository has no commit to offer"
+	}
+	return Shrink(r, resultRoom(req.Top)), nil
 }
 
-// conclude sets the status by the first candidate.
-func conclude(r *result.Result, top int) {
-	switch {
-	case len(r.Candidates) == 0:
-		r.Reason = "the repository has no commit to offer"
-	case r.Candidates[0].Confirmed:
-		r.Status = result.Confirmed
-	case r.Candidates[0].Linked:
-		r.Status = result.Linked
-	case r.Candidates[0].Confidence >= result.FoundConfidence:
-		r.Status = result.Found
+// newRequest returns what the ranker is asked, before anything is pinned or excluded.
+func (t *Tracer) newRequest(ctx context.Context, a advisory.Advisory) (ranking.Request, error) {
+	o := t.options
+	req := ranking.Request{Advisory: a, Ranker: o.Ranker, Top: o.Top}
+	if o.Entities.URL == "" || o.Ranker == ranking.Prerank || a.Description == "" {
+		return req, nil
 	}
-	shrink(r, top)
+	found, err := entities.Ask(ctx, o.Entities, a.Description)
+	if err != nil {
+		return req, fmt.Errorf("find entities: %w", err)
+	}
+	req.Entities = found
+	return req, nil
+}
+
+// blankAnswer is a result that says where and how the fix was looked for.
+func (v *View) blankAnswer(a advisory.Advisory, src Source) result.Result {
+	r := blank(a, result.Uncertain)
+	r.Repository = v.url
+	r.RepositoryReason = src.Reason
+	r.Ranker = v.tracer.options.Ranker
+	if r.Ranker != ranking.Prerank {
+		r.Embedder = v.tracer.embedder.Name()
+	}
+	return r
+}
+
+func membersOf(c ranking.Candidate) []int32 {
+	members := make([]int32, len(c.Members))
+	for i, m := range c.Members {
+		members[i] = m.Commit
+	}
+	return members
+}
+
+func overlap(a, b []int32) bool {
+	return slices.ContainsFunc(a, func(commit int32) bool { return slices.Contains(b, commit) })
 }

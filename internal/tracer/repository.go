@@ -35,7 +35,7 @@ type Source struct {
 	Operator bool
 }
 
-// Update reports on an index that is level with its repository.
+// Update reports on an index that is up to date with its repository.
 type Update struct {
 	New, Commits int
 	// State changes whenever a branch or tag does. It is the same on every machine.
@@ -165,7 +165,9 @@ func (t *Tracer) closeIdle() {
 		if s != nil {
 			total += len(s.log.Commits)
 		}
-		if s == nil || time.Since(r.lastUse) >= idleTime || i >= maxIdle || i > 0 && total > maxIdleCommits {
+		expired := time.Since(r.lastUse) >= idleTime
+		tooMany := i >= maxIdle || i > 0 && total > maxIdleCommits
+		if s == nil || expired || tooMany {
 			if err := t.drop(r); err != nil {
 				t.options.Logger.Warn("could not close an index", "repository", r.clone.URL, "error", err)
 			}
@@ -185,7 +187,7 @@ func (t *Tracer) drop(r *repository) error {
 	return r.index.Close()
 }
 
-// refresh brings the index level with the clone, and publishes a snapshot.
+// refresh brings the index up to date with the clone, and publishes a snapshot.
 func (t *Tracer) refresh(ctx context.Context, r *repository, src Source) (int, error) {
 	select {
 	case r.writer <- struct{}{}:
@@ -205,7 +207,8 @@ func (t *Tracer) refresh(ctx context.Context, r *repository, src Source) (int, e
 	if err != nil {
 		return 0, fmt.Errorf("index %s: %w", r.clone.URL, err)
 	}
-	if log, s := r.index.Log(), r.current.Load(); s == nil || s.log != log {
+	log := r.index.Log()
+	if s := r.current.Load(); s == nil || s.log != log {
 		r.current.Store(newSnapshot(log))
 	}
 	return added, nil

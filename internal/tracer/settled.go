@@ -34,22 +34,33 @@ func Settled(a advisory.Advisory, operatorRepo bool) (result.Result, bool) {
 // fixes that it links there, unverified, or else with the cause.
 func Unreachable(a advisory.Advisory, src Source, cause error) result.Result {
 	r := blank(a, result.Failed)
-	r.Repository, r.RepositoryReason = withoutCredentials(src.URL), src.Reason
+	r.Repository = withoutCredentials(src.URL)
+	r.RepositoryReason = src.Reason
 	for _, l := range a.FixLinks() {
 		listed := slices.ContainsFunc(r.Candidates, func(c result.Candidate) bool { return c.Commit == l.Hash })
 		if sameRepository(l.Repository, src.URL) && !listed && len(r.Candidates) < maxLinks {
-			r.Candidates = append(r.Candidates, result.Candidate{
-				Commit: l.Hash, URL: advisory.CommitURL(l.Repository, l.Hash), Confidence: 1, Linked: true, Unverified: true,
-				Evidence: []result.Note{{Kind: "link", Text: "the advisory links " + terse.Hash(l.Hash)}},
-				Releases: []string{}, Equivalents: []result.Equivalent{},
-			})
+			r.Candidates = append(r.Candidates, unverifiedCandidate(l.Repository, l.Hash))
 		}
 	}
-	reason := terse.Clip(cause.Error(), 1000)
+	reason := terse.Clip(cause.Error(), maxReason)
 	if len(r.Candidates) == 0 {
 		r.Reason = reason
 		return r
 	}
-	r.Status, r.Warnings = result.Linked, []result.Note{{Kind: "unverified", Text: "the links were not checked against the repository: " + reason}}
+	r.Status = result.Linked
+	r.Warnings = []result.Note{{Kind: "unverified", Text: "the links were not checked against the repository: " + reason}}
 	return r
+}
+
+func unverifiedCandidate(repository, hash string) result.Candidate {
+	return result.Candidate{
+		Commit:      hash,
+		URL:         advisory.CommitURL(repository, hash),
+		Confidence:  1,
+		Linked:      true,
+		Unverified:  true,
+		Evidence:    []result.Note{{Kind: "link", Text: "the advisory links " + terse.Hash(hash)}},
+		Releases:    []string{},
+		Equivalents: []result.Equivalent{},
+	}
 }

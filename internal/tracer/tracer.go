@@ -49,6 +49,18 @@ type Options struct {
 	Progress func(repo, stage string, done, total int)
 }
 
+func (o Options) withDefaults() Options {
+	o.Ranker = cmp.Or(o.Ranker, ranking.Best)
+	o.Top = cmp.Or(o.Top, DefaultTop)
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.Clones.Logger = cmp.Or(o.Clones.Logger, o.Logger)
+	o.Embedder.Logger = cmp.Or(o.Embedder.Logger, o.Logger)
+	if o.Clones.Progress == nil {
+		o.Clones.Progress = o.Progress
+	}
+	return o
+}
+
 // Tracer is safe for concurrent use.
 type Tracer struct {
 	options  Options
@@ -65,13 +77,9 @@ type Tracer struct {
 
 // Open loads the models and connects to the stores.
 func Open(ctx context.Context, o Options) (_ *Tracer, err error) {
-	o.Ranker, o.Top, o.Logger = cmp.Or(o.Ranker, ranking.Best), cmp.Or(o.Top, DefaultTop), cmp.Or(o.Logger, slog.Default())
+	o = o.withDefaults()
 	if !slices.Contains([]string{ranking.Prerank, ranking.Paper, ranking.Best}, o.Ranker) {
 		return nil, fmt.Errorf("unknown ranker %q: choose prerank, paper or best", o.Ranker)
-	}
-	o.Clones.Logger, o.Embedder.Logger = cmp.Or(o.Clones.Logger, o.Logger), cmp.Or(o.Embedder.Logger, o.Logger)
-	if o.Clones.Progress == nil {
-		o.Clones.Progress = o.Progress
 	}
 	t := &Tracer{options: o, open: map[string]*repository{}}
 	defer func() {
@@ -119,7 +127,8 @@ func (t *Tracer) loadModels(ctx context.Context) error {
 	if t.models, err = ranking.Load(refitted, static); err != nil {
 		return err
 	}
-	if t.embedder = static; t.options.Embedder.Source != "" {
+	t.embedder = static
+	if t.options.Embedder.Source != "" {
 		t.embedder, err = embedding.Open(ctx, t.options.Embedder)
 	}
 	return err
@@ -156,6 +165,12 @@ func (t *Tracer) Close() error {
 
 // Permanent reports whether trying again cannot mend an error.
 func Permanent(err error) bool {
-	return slices.ContainsFunc([]error{clones.ErrRefused, clones.ErrTooLarge, clones.ErrNotWatched, clones.ErrNotFound, storage.ErrNewer, objects.ErrTooLarge},
-		func(target error) bool { return errors.Is(err, target) })
+	return isAny(err,
+		clones.ErrRefused, clones.ErrTooLarge, clones.ErrNotWatched, clones.ErrNotFound,
+		storage.ErrNewer, objects.ErrTooLarge,
+	)
+}
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }

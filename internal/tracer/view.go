@@ -2,7 +2,6 @@ package tracer
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
@@ -32,7 +31,7 @@ func (t *Tracer) With(ctx context.Context, src Source, use func(*View) error) er
 	defer t.done(r)
 	if s := r.current.Load(); s != nil {
 		err := use(&View{s, t, r.index, url})
-		if !errors.Is(err, lexical.ErrMissing) && !errors.Is(err, vectorstore.ErrMissing) && !errors.Is(err, storage.ErrDamaged) && !errors.Is(err, index.ErrStale) {
+		if !isAny(err, lexical.ErrMissing, vectorstore.ErrMissing, storage.ErrDamaged, index.ErrStale) {
 			return err
 		}
 		t.options.Logger.Warn("a store has lost part of an index; refilling it", "repository", url, "error", err)

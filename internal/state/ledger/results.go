@@ -76,15 +76,10 @@ func PreviousOf(m bus.Message) (Previous, bool) {
 	return p, json.Unmarshal([]byte(m.Header.Get(previousHeader)), &p) == nil
 }
 
-// Fit drops the last candidates of a result until it fits one plain message.
-func (l *Ledger) Fit(r result.Result) result.Result {
-	for len(r.Candidates) > 1 {
-		if data, err := json.Marshal(r); err != nil || len(data) < bus.Room(l.conn)-1024 {
-			break
-		}
-		r.Candidates = r.Candidates[:len(r.Candidates)*3/4]
-	}
-	return r
+// ResultRoom is the size of the largest result that fits one plain message.
+func (l *Ledger) ResultRoom() int {
+	const headers = 1024
+	return bus.Room(l.conn) - headers
 }
 
 // Revise publishes the revision after last, or returns [bus.ErrConflict] if

@@ -1,0 +1,173 @@
+package tracer
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/result"
+)
+
+// Batch says how [Tracer.All] treats its advisories.
+type Batch struct {
+	// Repo, a path or a URL, is looked in whichever repository the advisories name.
+	Repo string
+	// NoFetch uses clones as they are. A repository with no clone yet is still cloned.
+	NoFetch bool
+	// Redact, if set, rewrites an error's text before a result quotes it.
+	Redact func(text string) string
+}
+
+// Named is the source for a repository that the operator named.
+func Named(repo string) Source {
+	return Source{URL: repo, Reason: "named by --repo", Operator: true}
+}
+
+// All answers advisories, repository by repository and on every CPU, and yields
+// the answers in the order given. One that failed comes with its cause, and
+// advisories that failed together share that error. If ctx ends, its error
+// comes last, with an empty result.
+func (t *Tracer) All(ctx context.Context, advisories []advisory.Advisory, b Batch) iter.Seq2[result.Result, error] {
+	return func(yield func(result.Result, error) bool) {
+		run := newBatchRun(t, advisories, b)
+		work, stop := context.WithCancel(ctx)
+		var producer sync.WaitGroup
+		defer producer.Wait()
+		defer stop()
+		producer.Go(func() { run.answerAll(work) })
+
+		for _, turn := range run.outcomes {
+			var next outcome
+			select {
+			case next = <-turn:
+			case <-ctx.Done():
+			}
+			if ctx.Err() != nil {
+				yield(result.Result{}, ctx.Err())
+				return
+			}
+			if !yield(next.result, next.err) {
+				return
+			}
+		}
+	}
+}
+
+// batchRun is one call of [Tracer.All].
+type batchRun struct {
+	Batch
+	tracer     *Tracer
+	advisories []advisory.Advisory
+	// outcomes holds each answer from when it is made until its turn comes.
+	outcomes []chan outcome
+	answered atomic.Int64
+}
+
+type outcome struct {
+	result result.Result
+	err    error
+}
+
+// batchJob is an advisory to rank, by its place in the batch.
+type batchJob struct {
+	place  int
+	source Source
+}
+
+func newBatchRun(t *Tracer, advisories []advisory.Advisory, b Batch) *batchRun {
+	run := &batchRun{Batch: b, tracer: t, advisories: advisories}
+	for range advisories {
+		run.outcomes = append(run.outcomes, make(chan outcome, 1))
+	}
+	return run
+}
+
+func (b *batchRun) answerAll(ctx context.Context) {
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	defer func() { _ = workers.Wait() }() // errors travel with the outcomes
+
+	for _, jobs := range b.plan() {
+		unreadable := b.prepare(ctx, jobs[0].source)
+		for _, job := range jobs {
+			if ctx.Err() != nil {
+				return
+			}
+			workers.Go(func() error {
+				b.deliver(job.place, b.answer(ctx, job, unreadable))
+				return nil
+			})
+		}
+	}
+}
+
+// plan answers the advisories that need no repository, and groups the others by theirs.
+func (b *batchRun) plan() (repositories [][]batchJob) {
+	position := map[string]int{}
+	for place, a := range b.advisories {
+		if r, ok := Settled(a, b.Repo != ""); ok {
+			b.deliver(place, outcome{result: r})
+			continue
+		}
+		source := Named(b.Repo)
+		if b.Repo == "" {
+			source, _ = Locate(a) // it has one, or it would be settled
+		}
+		key := advisory.RepositoryKey(source.URL)
+		if _, seen := position[key]; !seen {
+			position[key] = len(repositories)
+			repositories = append(repositories, nil)
+		}
+		i := position[key]
+		repositories[i] = append(repositories[i], batchJob{place, source})
+	}
+	return repositories
+}
+
+// prepare readies a repository for all its advisories.
+func (b *batchRun) prepare(ctx context.Context, source Source) error {
+	if b.NoFetch {
+		return b.tracer.With(ctx, source, func(*View) error { return nil })
+	}
+	_, err := b.tracer.Update(ctx, source)
+	return err
+}
+
+func (b *batchRun) answer(ctx context.Context, job batchJob, unreadable error) outcome {
+	if unreadable != nil {
+		r := b.without(job, unreadable)
+		// An advisory's own links can stand in for its repository, but not for the operator's.
+		if r.Status != result.Failed && !job.source.Operator {
+			b.tracer.options.Logger.Warn("the links are unverified", "id", r.ID, "error", unreadable)
+			return outcome{result: r}
+		}
+		return outcome{r, unreadable}
+	}
+	r, err := b.tracer.Rank(ctx, b.advisories[job.place], job.source, nil)
+	if err != nil {
+		return outcome{b.without(job, err), err}
+	}
+	return outcome{result: r}
+}
+
+// without answers a job without its repository.
+func (b *batchRun) without(job batchJob, cause error) result.Result {
+	if b.Redact != nil {
+		cause = errors.New(b.Redact(cause.Error()))
+	}
+	return Unreachable(b.advisories[job.place], job.source, cause)
+}
+
+func (b *batchRun) deliver(place int, o outcome) {
+	answered := int(b.answered.Add(1))
+	if progress := b.tracer.options.Progress; progress != nil && answered < len(b.advisories) {
+		progress("", "advisories", answered, len(b.advisories))
+	}
+	b.outcomes[place] <- o
+}
