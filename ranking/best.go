@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
-	"github.com/patchtrace/patchtrace/internal/git/equivalent"
 )
 
 // shortlist is how many groups the second pass reads and compares.
@@ -26,21 +25,17 @@ func (s *search) rankBest(ctx context.Context) ([]scored, error) {
 	if err != nil {
 		return nil, err
 	}
-	hits, rows := make([]hit, len(pool)), make(map[int32][]float32, len(pool))
-	for i, score := range s.score("pool", first) {
-		hits[i], rows[pool[i]] = hit{pool[i], score}, first.rows[i]
-	}
-	s.sortHits(hits)
-	order := s.grouped(hits, s.wanted())
+	order := s.grouped(s.sortedHits(pool, s.score("pool", first)), s.wanted())
 	short := order[:min(len(order), shortlist)]
 
-	second, err := s.groupTable(ctx, short, first.names, rows)
+	second, err := s.groupTable(ctx, short, first)
 	if err != nil {
 		return nil, err
 	}
 	s.groupFeatures = second.names
 	for i, score := range s.score("best", second) {
-		short[i].score, short[i].features = score, second.rows[i]
+		short[i].score = score
+		short[i].features = second.rows[i]
 	}
 	slices.SortStableFunc(short, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	for i := len(short); i < len(order); i++ {
@@ -50,40 +45,23 @@ func (s *search) rankBest(ctx context.Context) ([]scored, error) {
 	return order, nil
 }
 
-// anyMember reports whether a group takes a feature from whichever member has
-// most of it. The rest come from its best member.
-func anyMember(feature string) bool {
-	switch feature {
-	case "text.message", "text.message_raw", "text.weakness", "path.entity_message", "release.window",
-		"shape.private_fork", "shape.security_words", "prior.message":
-		return true
-	case "reference.other_ids", "reference.commits_to_mention":
-		return false
-	}
-	return strings.HasPrefix(feature, "reference.")
-}
-
-func (s *search) groupTable(ctx context.Context, groups []scored, names []string, rows map[int32][]float32) (*table, error) {
+// groupTable computes the second pass's features, starting from the pool's.
+func (s *search) groupTable(ctx context.Context, groups []scored, pool *table) (*table, error) {
 	reading, err := s.newReading(ctx)
 	if err != nil {
 		return nil, err
+	}
+	poolRows := make(map[int32][]float32, len(pool.rows))
+	for i, row := range pool.rows {
+		poolRows[pool.commits[i][0]] = row
 	}
 	t := &table{}
 	for _, g := range groups {
 		members := commitsOf(g.members)
 		t.begin(members)
-		for i, name := range names {
-			v := rows[members[0]][i]
-			if anyMember(name) {
-				for _, c := range members[1:] {
-					if row := rows[c]; row != nil && row[i] > v {
-						v = row[i]
-					}
-				}
-			}
-			t.add(name, float64(v))
-		}
-		s.addGroup(t, g.members)
+		s.addPooled(t, members, pool.names, poolRows)
+		s.addPlace(t, members)
+		s.addGroupReleases(t, members)
 		if err := reading.add(t, members); err != nil {
 			return nil, err
 		}
@@ -93,78 +71,60 @@ func (s *search) groupTable(ctx context.Context, groups []scored, names []string
 	return t, nil
 }
 
-func (s *search) addGroup(t *table, members []equivalent.Member) {
-	all := commitsOf(members)
-	var onDefault, mainline float64
-	var in uint64
-	brought := math.NaN()
-	for _, m := range members {
-		onDefault = max(onDefault, bit(s.equivalents.OnDefault(m.Commit)))
-		mainline = max(mainline, bit(s.equivalents.Mainline(m.Commit)))
-		in |= s.windows.places[m.Commit].in
-	}
-	if len(s.log.Commits[all[0]].Parents) > 1 {
-		brought = float64(len(s.equivalents.Brought(all[0])))
-	} else if merge, ok := s.equivalents.MergedBy(all[0]); ok {
-		brought = -float64(len(s.equivalents.Brought(merge)))
-	}
-	hit := 0.0
-	for i := range s.windows.list {
-		hit += float64(in >> i & 1)
-	}
-	rarest := math.NaN()
-	for _, f := range s.log.Commits[all[0]].Files {
-		if share := float64(s.touches[f.Path]) / float64(len(s.byTime)); f.Kind == commits.Code && !(share > rarest) {
-			rarest = share
+// addPooled gives a group its members' features from the pool.
+func (s *search) addPooled(t *table, members []int32, names []string, rows map[int32][]float32) {
+	for i, name := range names {
+		value := rows[members[0]][i]
+		if s.models.features[name].anyMember {
+			for _, c := range members[1:] {
+				if row := rows[c]; row != nil && row[i] > value {
+					value = row[i]
+				}
+			}
 		}
+		t.add(name, float64(value))
 	}
-	t.add("group.on_default", onDefault)
-	t.add("group.mainline", mainline)
-	t.add("group.brought", brought)
-	t.add("shape.file_churn", rarest)
-	t.add("release.windows", hit)
-	t.add("release.window_share", hit/float64(len(s.windows.list)))
-	t.add("release.in_fixed", s.heldShare(s.windows.fixed, all))
-	t.add("release.in_affected", s.heldShare(s.windows.affected, all))
 }
 
-// chooseLeads orders each group's members by how likely a curator is to link them.
-func (s *search) chooseLeads(groups []scored) {
-	t := &table{}
-	for i, g := range groups {
-		if len(g.members) < 2 {
-			continue
-		}
-		members := s.equivalents.Group(g.members[0].Commit)
-		groups[i].members = slices.Clone(members)
-		earliest := int64(math.MaxInt64)
-		for _, m := range members {
-			earliest = min(earliest, s.log.Commits[m.Commit].CommitTime)
-		}
-		for position, m := range members {
-			c := m.Commit
-			_, merged := s.equivalents.MergedBy(c)
-			t.begin([]int32{c})
-			t.add("group.position", float64(position))
-			t.add("group.size", float64(len(members)))
-			t.add("group.hours_after_first", float64(s.log.Commits[c].CommitTime-earliest)/3600)
-			t.flag("group.on_default", s.equivalents.OnDefault(c))
-			t.flag("group.mainline", s.equivalents.Mainline(c))
-			t.flag("group.merged", merged)
-			t.flag("group.pull_merge", strings.HasPrefix(s.log.Commits[c].Message, "Merge pull request"))
-			t.flag("shape.merge", m.Merge)
-			t.flag("shape.private_fork", fromPrivateFork(s.log.Commits[c].Message))
-			t.add("text.message", s.message.share(c))
-			t.add("time.days_published", s.daysFrom(s.clock.published, c))
-			s.addRelease(t, c)
-			s.addReferences(t, c)
+// addPlace describes where in the history a group stands.
+func (s *search) addPlace(t *table, members []int32) {
+	t.flag("group.on_default", slices.ContainsFunc(members, s.equivalents.OnDefault))
+	t.flag("group.mainline", slices.ContainsFunc(members, s.equivalents.Mainline))
+	t.add("group.brought", s.brought(members[0]))
+	t.add("shape.file_churn", s.lowestChurn(members[0]))
+}
+
+// brought counts the commits that a merge brought in. For one of those, it is minus their number.
+func (h *History) brought(c int32) float64 {
+	if h.isMerge(c) {
+		return float64(len(h.equivalents.Brought(c)))
+	}
+	if merge, ok := h.equivalents.MergedBy(c); ok {
+		return -float64(len(h.equivalents.Brought(merge)))
+	}
+	return math.NaN()
+}
+
+// lowestChurn is the share of all commits that change a commit's quietest file of code.
+func (h *History) lowestChurn(c int32) float64 {
+	lowest := math.NaN()
+	for _, f := range h.log.Commits[c].Files {
+		share := float64(h.touches[f.Path]) / float64(len(h.byTime))
+		if f.Kind == commits.Code && (math.IsNaN(lowest) || share < lowest) {
+			lowest = share
 		}
 	}
-	scores := map[int32]float64{}
-	for i, score := range s.score("lead", t) {
-		scores[t.commits[i][0]] = score
+	return lowest
+}
+
+func (s *search) addGroupReleases(t *table, members []int32) {
+	var in uint64
+	for _, c := range members {
+		in |= s.windows.places[c].in
 	}
-	for _, g := range groups {
-		slices.SortStableFunc(g.members, func(a, b equivalent.Member) int { return cmp.Compare(scores[b.Commit], scores[a.Commit]) })
-	}
+	holding := float64(bits.OnesCount64(in))
+	t.add("release.windows", holding)
+	t.add("release.window_share", holding/float64(len(s.windows.list)))
+	t.add("release.in_fixed", s.heldShare(s.windows.fixed, members))
+	t.add("release.in_affected", s.heldShare(s.windows.affected, members))
 }

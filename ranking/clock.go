@@ -7,7 +7,11 @@ import (
 	"time"
 )
 
-const day = 24 * 60 * 60
+// Spans of time, in seconds.
+const (
+	hour = 60 * 60
+	day  = 24 * hour
+)
 
 // moment is a date and its place in the history. The zero value is unknown.
 type moment struct {
@@ -74,13 +78,15 @@ func (s *search) anchors() []moment {
 func (h *History) distance(anchors []moment, c int32) int {
 	nearest := 0
 	for i, m := range anchors {
-		d := int(h.position[c]) - m.position
-		if d = max(d, -d); i == 0 || d < nearest {
+		d := abs(int(h.position[c]) - m.position)
+		if i == 0 || d < nearest {
 			nearest = d
 		}
 	}
 	return nearest
 }
+
+func abs(n int) int { return max(n, -n) }
 
 func (s *search) addTime(t *table, c int32) {
 	t.add("time.commits_reserved", s.commitsFrom(s.clock.reserved, c))

@@ -114,10 +114,10 @@ func featureTables(t *testing.T, shop *project, v *tracer.View) string {
 	for _, model := range []string{"pool", "best", "lead", "paper", "paper-confidence"} {
 		s := sheets[model]
 		_, _ = fmt.Fprintf(w, "\n[%s]\t%s\n", model, strings.Join(s.headings, "\t"))
-		for i, feature := range s.features {
+		for _, feature := range slices.Sorted(slices.Values(s.features)) {
 			cells := []string{feature}
 			for _, column := range s.columns {
-				cells = append(cells, fmt.Sprintf("%.3g", column[i]))
+				cells = append(cells, fmt.Sprintf("%.3g", column[slices.Index(s.features, feature)]))
 			}
 			_, _ = fmt.Fprintln(w, strings.Join(cells, "\t"))
 		}

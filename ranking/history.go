@@ -15,8 +15,10 @@ import (
 	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
-// History is what ranking works out once for a log, whatever the advisory. It
-// is safe for concurrent use.
+// History is a [commits.Log] prepared for ranking. The log holds the commits, as
+// the index stores them; a History adds the look-up tables that every advisory
+// needs, such as releases, equivalents and who cites what. Make one for each log,
+// and share it: it is safe for concurrent use.
 type History struct {
 	log         *commits.Log
 	releases    *release.Index
@@ -56,6 +58,11 @@ func (h *History) Releases() *release.Index { return h.releases }
 // Equivalents returns the history's groups of commits that carry one change.
 func (h *History) Equivalents() *equivalent.Index { return h.equivalents }
 
+func (h *History) isMerge(c int32) bool { return len(h.log.Commits[c].Parents) > 1 }
+
+// byPosition compares two commits by time.
+func (h *History) byPosition(a, b int32) int { return cmp.Compare(h.position[a], h.position[b]) }
+
 func (h *History) readTimes() {
 	all := h.log.Commits
 	for c, live := range h.log.Live {
@@ -69,9 +76,11 @@ func (h *History) readTimes() {
 		}
 		return slices.Compare(all[a].Hash[:], all[b].Hash[:])
 	})
-	h.times, h.position = make([]int64, len(h.byTime)), make([]int32, len(all))
+	h.times = make([]int64, len(h.byTime))
+	h.position = make([]int32, len(all))
 	for i, c := range h.byTime {
-		h.times[i], h.position[c] = all[c].CommitTime, int32(i)
+		h.times[i] = all[c].CommitTime
+		h.position[c] = int32(i)
 	}
 }
 
@@ -81,7 +90,8 @@ func (h *History) positionAt(unix int64) int {
 }
 
 func (h *History) readCitations() {
-	h.citing, h.adding = map[string][]int32{}, map[string][]int32{}
+	h.citing = map[string][]int32{}
+	h.adding = map[string][]int32{}
 	for i := range h.log.Commits {
 		if !h.log.Live[i] {
 			continue
@@ -99,7 +109,9 @@ func (h *History) readCitations() {
 }
 
 func (h *History) readPaths() {
-	h.byName, h.touches, h.authored = map[string][]int32{}, make([]int32, len(h.log.Paths)), map[string]int32{}
+	h.byName = map[string][]int32{}
+	h.touches = make([]int32, len(h.log.Paths))
+	h.authored = map[string]int32{}
 	for i, p := range h.log.Paths {
 		h.byName[fileName(p)] = append(h.byName[fileName(p)], int32(i))
 	}
@@ -122,7 +134,8 @@ func (h *History) MergeOf(pull int) (int32, bool) {
 	key := "#" + strconv.Itoa(pull)
 	var merges []hit
 	for _, c := range h.citing[key] {
-		if line := subject(h.log.Commits[c].Message); strings.HasSuffix(line, "("+key+")") || strings.HasPrefix(line, "Merge pull request "+key+" ") {
+		line := subject(h.log.Commits[c].Message)
+		if strings.HasSuffix(line, "("+key+")") || strings.HasPrefix(line, "Merge pull request "+key+" ") {
 			merges = append(merges, hit{c, -float64(h.log.Commits[c].CommitTime)})
 		}
 	}

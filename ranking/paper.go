@@ -12,6 +12,14 @@ import (
 // paperPool is how many commits the paper's pre-rank keeps.
 const paperPool = 10000
 
+// The paper's weights of the four reciprocal ranks.
+const (
+	messageWeight   = 0.35
+	diffWeight      = 0.15
+	reservedWeight  = 0.3
+	publishedWeight = 0.2
+)
+
 // prerank is the paper's weighted sum of reciprocal ranks. Scores are its
 // logarithm, like those of the models.
 func (s *search) prerank(n int) []hit {
@@ -20,25 +28,23 @@ func (s *search) prerank(n int) []hit {
 		// A floor keeps commits that nothing matches, so that there is always an answer.
 		scores[c] = 1e-9
 	}
-	for _, part := range []struct {
-		text   *channel
-		weight float32
-	}{{s.message, 0.35}, {s.diff, 0.15}} {
-		for _, h := range part.text.top {
-			scores[h.commit] += part.weight / float32(part.text.rank(h.commit))
+	addText := func(text *channel, weight float32) {
+		for _, h := range text.top {
+			scores[h.commit] += weight / float32(text.rank(h.commit))
 		}
 	}
-	for _, part := range []struct {
-		at     moment
-		weight float32
-	}{{s.clock.reserved, 0.3}, {s.clock.published, 0.2}} {
-		if !part.at.known {
-			continue
+	addDate := func(at moment, weight float32) {
+		if !at.known {
+			return
 		}
 		for i, c := range s.byTime {
-			scores[c] += part.weight / float32(max(i-part.at.position+1, part.at.position-i))
+			scores[c] += weight / float32(max(i-at.position+1, at.position-i))
 		}
 	}
+	addText(s.message, messageWeight)
+	addText(s.diff, diffWeight)
+	addDate(s.clock.reserved, reservedWeight)
+	addDate(s.clock.published, publishedWeight)
 	hits := s.best(scores, n)
 	for i := range hits {
 		hits[i].score = math.Log(hits[i].score)
@@ -48,11 +54,7 @@ func (s *search) prerank(n int) []hit {
 
 // rankPaper orders the pre-rank's pool by the paper's nine features.
 func (s *search) rankPaper(ctx context.Context) ([]scored, error) {
-	hits := s.prerank(paperPool)
-	pool := make([]int32, len(hits))
-	for i, h := range hits {
-		pool[i] = h.commit
-	}
+	pool := distinctCommits(s.prerank(paperPool))
 	s.files = s.bm25(ctx, lexical.File, s.query.Terms)
 	paths := s.newEntityPaths(s.bm25(ctx, lexical.File, s.query.EntityTerms))
 	if s.err != nil || len(pool) == 0 {
@@ -77,11 +79,7 @@ func (s *search) rankPaper(ctx context.Context) ([]scored, error) {
 		t.add("path.jaccard", paths.jaccard(c))
 		t.add("path.cosine", paths.cosine(c))
 	}
-	for i, score := range s.score("paper", t) {
-		hits[i].score = score
-	}
-	s.sortHits(hits)
-	return s.grouped(hits, s.wanted()), nil
+	return s.grouped(s.sortedHits(pool, s.score("paper", t)), s.wanted()), nil
 }
 
 // entityPaths are the files in which the advisory's entities occur.
@@ -94,13 +92,28 @@ type entityPaths struct {
 	matches, cosines map[int32]float64
 }
 
-const maxEntityPaths = 10
+const (
+	maxEntityPaths = 10
+	// namedBonus puts a file that the advisory names ahead of any BM25 score.
+	namedBonus = 100
+	// A file whose name has minLikeness to an entity's counts for that times likeWeight.
+	minLikeness = 0.7
+	likeWeight  = 0.8
+	// maxComparedPaths is how many of a commit's paths are embedded.
+	maxComparedPaths = 5
+)
 
 // newEntityPaths takes the files that the advisory names, and those whose
 // changes best match its entities. The index has seen every file's lines, so
 // this searches the clone at all its revisions.
 func (s *search) newEntityPaths(scores []float32) *entityPaths {
-	e := &entityPaths{search: s, paths: map[int32]bool{}, names: map[string]bool{}, matches: map[int32]float64{}, cosines: map[int32]float64{}}
+	e := &entityPaths{
+		search:  s,
+		paths:   map[int32]bool{},
+		names:   map[string]bool{},
+		matches: map[int32]float64{},
+		cosines: map[int32]float64{},
+	}
 	byPath := make([]float32, len(s.log.Paths))
 	for _, c := range s.byTime {
 		commit := &s.log.Commits[c]
@@ -111,7 +124,7 @@ func (s *search) newEntityPaths(scores []float32) *entityPaths {
 		}
 	}
 	for p, sure := range s.named {
-		byPath[p] += float32(100 * sure)
+		byPath[p] += float32(namedBonus * sure)
 	}
 	var text strings.Builder
 	for range maxEntityPaths {
@@ -125,7 +138,8 @@ func (s *search) newEntityPaths(scores []float32) *entityPaths {
 			break
 		}
 		byPath[best] = 0
-		e.paths[int32(best)], e.names[fileName(s.log.Paths[best])] = true, true
+		e.paths[int32(best)] = true
+		e.names[fileName(s.log.Paths[best])] = true
 		text.WriteString(s.log.Paths[best] + "\n")
 	}
 	e.vector = s.models.static.Text(text.String())
@@ -154,19 +168,21 @@ func (e *entityPaths) match(p int32) float64 {
 	if e.paths[p] {
 		return 1
 	}
-	best, name := 0.0, fileName(e.log.Paths[p])
+	name := fileName(e.log.Paths[p])
+	best := 0.0
 	for other := range e.names {
 		best = max(best, likeness(name, other))
 	}
-	if best < 0.7 {
+	if best < minLikeness {
 		return 0
 	}
-	return 0.8 * best
+	return likeWeight * best
 }
 
 // likeness is the share of two names that their common start and end cover.
 func likeness(a, b string) float64 {
-	shorter, common := min(len(a), len(b)), 0
+	shorter := min(len(a), len(b))
+	common := 0
 	for common < shorter && a[common] == b[common] {
 		common++
 	}
@@ -182,7 +198,7 @@ func (e *entityPaths) cosine(c int32) float64 {
 	if len(e.paths) == 0 || len(files) == 0 {
 		return math.NaN()
 	}
-	files = files[:min(len(files), 5)]
+	files = files[:min(len(files), maxComparedPaths)]
 	sum := 0.0
 	for _, f := range files {
 		cosine, ok := e.cosines[f.Path]

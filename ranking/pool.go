@@ -34,56 +34,103 @@ func (s *search) readTexts(ctx context.Context) texts {
 		entityDiff:    s.channel(ctx, lexical.Diff, q.EntityTerms),
 		entityPaths:   s.channel(ctx, lexical.Paths, q.EntityTerms),
 	}
-	blend := make([]float32, len(s.log.Commits))
-	for _, part := range []struct {
-		*channel
-		weight float64
-	}{{s.message, 1}, {s.diff, 0.4}, {x.file, 0.4}, {x.code, 0.4}, {x.paths, 0.2}, {x.weakness, 0.4}, {x.remedy, 0.3}, {x.entityDiff, 0.2}} {
-		if len(part.top) > 0 {
-			scale := float32(part.weight / part.top[0].score)
-			for c, v := range part.scores {
-				blend[c] += scale * v
-			}
+	x.blend = s.blend([]weighted{
+		{channel: s.message, weight: 1},
+		{channel: s.diff, weight: 0.4},
+		{channel: x.file, weight: 0.4},
+		{channel: x.code, weight: 0.4},
+		{channel: x.paths, weight: 0.2},
+		{channel: x.weakness, weight: 0.4},
+		{channel: x.remedy, weight: 0.3},
+		{channel: x.entityDiff, weight: 0.2},
+	})
+	return x
+}
+
+// weighted is a channel's part in a sum.
+type weighted struct {
+	*channel
+	weight float64
+}
+
+// blend sums channels, each scaled so that its best commit gets its weight.
+func (s *search) blend(parts []weighted) *channel {
+	sum := make([]float32, len(s.log.Commits))
+	for _, part := range parts {
+		if len(part.top) == 0 {
+			continue
+		}
+		scale := float32(part.weight / part.top[0].score)
+		for c, v := range part.scores {
+			sum[c] += scale * v
 		}
 	}
-	x.blend = s.newChannel(blend)
-	return x
+	return s.newChannel(sum)
 }
 
 func without[T comparable](list, others []T) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(v T) bool { return slices.Contains(others, v) })
 }
 
+// How many commits each signal may bring into the pool.
+const (
+	poolReferenced = 150
+	poolNearDates  = 300
+	poolInWindows  = 300
+	poolPreranked  = 150
+	poolPerChannel = 25
+)
+
+// How the blend of texts is traded against time and releases in choosing the pool.
+const (
+	// baseScore keeps every score positive, as [History.best] needs.
+	baseScore = 10
+	// distancePenalty is taken for each factor of e in commits from the nearest date.
+	distancePenalty = 0.2
+	// distanceSlack is added to that distance, so that the nearest few commits count alike.
+	distanceSlack = 20
+	// releasePenalty is taken for each release from a window, up to maxPenalized.
+	releasePenalty = 0.5
+	maxPenalized   = 2
+)
+
 // pool gathers the commits worth scoring: those that any one signal favours.
 func (s *search) pool(x texts) []int32 {
-	in := map[int32]bool{}
-	var pool []int32
-	add := func(hits []hit, n int) {
-		for _, h := range hits[:min(n, len(hits))] {
-			if !in[h.commit] {
-				in[h.commit], pool = true, append(pool, h.commit)
-			}
+	anchors := s.anchors()
+	near := make([]float32, len(s.log.Commits))
+	for _, c := range s.byTime {
+		near[c] = baseScore + x.blend.scores[c] - distancePenalty*roughLog(s.distance(anchors, c)+distanceSlack)
+	}
+	windowed := make([]float32, len(s.log.Commits))
+	for c, p := range s.windows.places {
+		windowed[c] = near[c] - releasePenalty*float32(min(abs(p.offset), maxPenalized))
+	}
+	referenced := make([]float32, len(s.log.Commits))
+	for c := range s.references.of {
+		referenced[c] = near[c]
+	}
+	hits := slices.Concat(
+		s.best(referenced, poolReferenced),
+		s.best(near, poolNearDates),
+		s.best(windowed, poolInWindows),
+		s.prerank(poolPreranked),
+	)
+	for _, ch := range []*channel{s.message, x.blend, x.code, x.file, x.weakness, x.entityDiff, x.headline} {
+		hits = append(hits, ch.top[:min(len(ch.top), poolPerChannel)]...)
+	}
+	return distinctCommits(hits)
+}
+
+func distinctCommits(hits []hit) []int32 {
+	seen := make(map[int32]bool, len(hits))
+	var distinct []int32
+	for _, h := range hits {
+		if !seen[h.commit] {
+			seen[h.commit] = true
+			distinct = append(distinct, h.commit)
 		}
 	}
-	anchors := s.anchors()
-	near, windowed, pointed := make([]float32, len(s.log.Commits)), make([]float32, len(s.log.Commits)), make([]float32, len(s.log.Commits))
-	for _, c := range s.byTime {
-		near[c] = 10 + x.blend.scores[c] - 0.2*roughLog(s.distance(anchors, c)+20)
-	}
-	for c, p := range s.windows.places {
-		windowed[c] = near[c] - 0.5*float32(min(max(p.offset, -p.offset), 2))
-	}
-	for c := range s.references.of {
-		pointed[c] = near[c]
-	}
-	add(s.best(pointed, 150), 150)
-	add(s.best(near, 300), 300)
-	add(s.best(windowed, 300), 300)
-	add(s.prerank(150), 150)
-	for _, ch := range []*channel{s.message, x.blend, x.code, x.file, x.weakness, x.entityDiff, x.headline} {
-		add(ch.top, 25)
-	}
-	return pool
+	return distinct
 }
 
 // roughLog is within 0.06 of the natural logarithm, and far faster.
@@ -91,15 +138,18 @@ func roughLog(n int) float32 {
 	return (float32(math.Float32bits(float32(n)))/(1<<23) - 127) * math.Ln2
 }
 
+// dateReach is how many commits from a date still count as near it.
+const dateReach = 200
+
 // poolTable computes the features that need only the index.
 func (s *search) poolTable(ctx context.Context, x texts, pool []int32) (*table, error) {
 	vectors, err := s.cosines(ctx, pool)
 	if err != nil {
 		return nil, err
 	}
-	inWindow := s.rankAmong(x.blend, pool, func(c int32) bool { _, ok := s.windows.holding(c); return ok })
+	inWindow := s.rankAmong(x.blend, pool, s.windows.holds)
 	anchors := s.anchors()
-	inReach := s.rankAmong(x.blend, pool, func(c int32) bool { return s.distance(anchors, c) <= 200 })
+	inReach := s.rankAmong(x.blend, pool, func(c int32) bool { return s.distance(anchors, c) <= dateReach })
 	t := &table{}
 	for i, c := range pool {
 		t.begin(pool[i : i+1])
@@ -140,8 +190,10 @@ func (s *search) rankAmong(ch *channel, pool []int32, test func(int32) bool) []f
 	var passed []float32
 	ranks := make([]float64, len(pool))
 	for i, c := range pool {
-		if ranks[i] = math.NaN(); test(c) {
-			passed, ranks[i] = append(passed, -ch.scores[c]), 0
+		if test(c) {
+			passed = append(passed, -ch.scores[c]) // negated, so that the best sorts first
+		} else {
+			ranks[i] = math.NaN()
 		}
 	}
 	slices.Sort(passed)

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
@@ -54,7 +53,8 @@ type Request struct {
 	// Excluded commits are left out, with their equivalents.
 	Excluded []int32
 	// Observe, if set, receives every table of features that a model scores, with
-	// the commits of each row. Training exports them.
+	// the commits of each row. Training exports them. A feature that a model needs
+	// and this version lacks is then a missing value, and no error.
 	Observe func(model string, names []string, rows [][]float32, commits [][]int32)
 }
 
@@ -79,22 +79,33 @@ func (m *Models) Rank(ctx context.Context, h *History, src Source, req Request) 
 	if err != nil {
 		return nil, err
 	}
-	var order []scored
-	switch req.Ranker {
-	case Prerank:
-		order = s.grouped(s.prerank(paperPool), s.wanted())
-	case Paper:
-		order, err = s.rankPaper(ctx)
-	case Best:
-		order, err = s.rankBest(ctx)
-	default:
-		err = fmt.Errorf("unknown ranker %q", req.Ranker)
-	}
+	order, err := s.order(ctx)
 	if err != nil {
 		return nil, err
 	}
-	confidences := s.confidences(order)
+	candidates := s.candidates(order, s.confidences(order))
+	return candidates, s.err
+}
 
+// order ranks groups of equivalents by the request's ranker.
+func (s *search) order(ctx context.Context) ([]scored, error) {
+	switch s.req.Ranker {
+	case Prerank:
+		return s.grouped(s.prerank(paperPool), s.wanted()), nil
+	case Paper:
+		return s.rankPaper(ctx)
+	case Best:
+		return s.rankBest(ctx)
+	}
+	return nil, fmt.Errorf("unknown ranker %q", s.req.Ranker)
+}
+
+// maxBesidePinned caps the confidence of a candidate beside a known fix. The
+// models judge one fix against none, so another is a side bet.
+const maxBesidePinned = 0.5
+
+// candidates lists the pinned commits and then the ranked groups, less the excluded.
+func (s *search) candidates(order []scored, confidences []float64) []Candidate {
 	var candidates []Candidate
 	taken := map[int32]bool{}
 	take := func(members []equivalent.Member, confidence float64) {
@@ -104,28 +115,27 @@ func (m *Models) Rank(ctx context.Context, h *History, src Source, req Request) 
 		for _, member := range members {
 			taken[member.Commit] = true
 		}
-		candidates = append(candidates, Candidate{members, confidence, s.evidence(members)})
+		candidates = append(candidates, Candidate{Members: members, Confidence: confidence, Evidence: s.evidence(members)})
 	}
-	for _, c := range req.Excluded {
-		for _, member := range h.equivalents.Group(c) {
+	for _, c := range s.req.Excluded {
+		for _, member := range s.equivalents.Group(c) {
 			taken[member.Commit] = true
 		}
 	}
-	for _, c := range req.Pinned {
-		take(ledBy(h.equivalents.Group(c), c), 1)
+	for _, c := range s.req.Pinned {
+		take(ledBy(s.equivalents.Group(c), c), 1)
 	}
-	pinned := len(candidates) > 0
+	ceiling := 1.0
+	if len(candidates) > 0 {
+		ceiling = maxBesidePinned
+	}
 	for i, g := range order {
-		if len(candidates) >= req.Top {
+		if len(candidates) >= s.req.Top {
 			break
 		}
-		if pinned {
-			// The models judge one fix against none. Beside a known fix, another is a side bet.
-			confidences[i] = min(confidences[i], 0.5)
-		}
-		take(g.members, confidences[i])
+		take(g.members, min(confidences[i], ceiling))
 	}
-	return candidates, s.err
+	return candidates
 }
 
 // wanted is how many groups to rank, so that Top remain after exclusions.
@@ -145,6 +155,16 @@ func (h *History) sortHits(hits []hit) {
 		}
 		return slices.Compare(h.log.Commits[a.commit].Hash[:], h.log.Commits[b.commit].Hash[:])
 	})
+}
+
+// sortedHits pairs commits with their scores, the best first.
+func (h *History) sortedHits(commits []int32, scores []float64) []hit {
+	hits := make([]hit, len(commits))
+	for i, c := range commits {
+		hits[i] = hit{c, scores[i]}
+	}
+	h.sortHits(hits)
+	return hits
 }
 
 // grouped turns sorted hits into at most n groups, each led by its best hit.
@@ -173,47 +193,6 @@ func ledBy(members []equivalent.Member, lead int32) []equivalent.Member {
 		return []equivalent.Member{{Commit: lead}}
 	}
 	return slices.Concat(members[i:i+1], members[:i], members[i+1:])
-}
-
-// confidences gives the first group its calibrated chance, and shares what is
-// left among the others by their scores.
-func (s *search) confidences(order []scored) []float64 {
-	if len(order) == 0 {
-		return nil
-	}
-	shares, total := make([]float64, len(order)), 0.0
-	for i, g := range order {
-		shares[i] = math.Exp(g.score - order[0].score)
-		if i < shortlist {
-			total += shares[i]
-		}
-	}
-	margin := func(i int) float64 {
-		if i >= len(order) {
-			return math.NaN()
-		}
-		return order[0].score - order[i].score
-	}
-	t := &table{}
-	t.begin(commitsOf(order[0].members))
-	t.add("order.score", order[0].score)
-	t.add("order.margin", margin(1))
-	t.add("order.margin3", margin(3))
-	t.add("order.share", 1/total)
-	// A history that stops before the advisory, or before its release, may not hold the fix yet.
-	t.add("time.days_to_end", s.daysFrom(s.clock.published, s.byTime[len(s.byTime)-1]))
-	t.flag("release.unreleased", len(s.windows.list) > 0 && !s.windows.released.known)
-	for i, v := range order[0].features {
-		t.add(s.groupFeatures[i], float64(v))
-	}
-	first := 1 / (1 + math.Exp(-s.score(s.req.Ranker+"-confidence", t)[0]))
-	first = min(first, 0.99)
-	scale := min(first, (1-first)/(total-1))
-	for i := range shares {
-		shares[i] = math.Floor(shares[i]*scale*1000) / 1000
-	}
-	shares[0] = math.Floor(first*1000) / 1000
-	return shares
 }
 
 func commitsOf(members []equivalent.Member) []int32 {

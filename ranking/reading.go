@@ -3,6 +3,7 @@ package ranking
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -30,8 +31,12 @@ const (
 	anywhere = ^place(0)
 )
 
-// maxReadFiles bounds the cost of reading a large commit, which is seldom a fix.
-const maxReadFiles = 16
+// Bounds on the cost of reading a large commit, which is seldom a fix, or a large group.
+const (
+	maxReadFiles    = 16
+	maxReadMessages = 4
+	maxReadMessage  = 2000 // bytes
+)
 
 // reading compares the advisory with the text of the shortlisted commits.
 type reading struct {
@@ -97,10 +102,10 @@ func (r *reading) scan(p *passage, text string, at place) {
 
 func (r *reading) read(members []int32) (*passage, error) {
 	p := &passage{places: make(map[token.Term]place, 256), pairs: map[token.Term]bool{}}
-	for _, c := range members[:min(len(members), 4)] {
+	for _, c := range members[:min(len(members), maxReadMessages)] {
 		message := r.log.Commits[c].Message
 		r.scan(p, headline(message), inHeadline)
-		r.scan(p, message[:min(len(message), 2000)], inMessage)
+		r.scan(p, message[:min(len(message), maxReadMessage)], inMessage)
 	}
 	change, err := r.src.Change(members[0])
 	if err != nil {
@@ -117,32 +122,48 @@ func (r *reading) read(members []int32) (*passage, error) {
 
 func (r *reading) readFile(p *passage, f commits.FileChange, kind commits.Kind) {
 	switch kind {
-	case commits.Test:
-		r.scan(p, f.Path, inTest)
 	case commits.Code, commits.Config:
 		r.scan(p, f.Path, inPath)
 		p.code.WriteString(f.Path + "\n")
-	}
-	for line := range strings.Lines(f.Diff) {
-		added := line[0] == '+'
-		switch {
-		case kind == commits.Test && added:
+		r.readCode(p, f.Diff)
+	case commits.Dependency:
+		r.readCode(p, f.Diff)
+	case commits.Test:
+		r.scan(p, f.Path, inTest)
+		for line := range addedLines(f.Diff) {
 			r.scan(p, line, inTest)
-		case kind >= commits.Changelog && added:
+		}
+	case commits.Changelog, commits.Doc, commits.Generated:
+		for line := range addedLines(f.Diff) {
 			r.scan(p, line, inProse)
 			p.prose.WriteString(line)
-		case kind >= commits.Test:
-		case added:
+		}
+	}
+}
+
+func (r *reading) readCode(p *passage, diff string) {
+	p.code.WriteString(diff)
+	for line := range strings.Lines(diff) {
+		switch line[0] {
+		case '+':
 			r.scan(p, line, inAdded)
 			p.added.WriteString(line)
-			p.code.WriteString(line)
 			p.countLine(strings.TrimSpace(line[1:]))
-		case line[0] == '-':
+		case '-':
 			r.scan(p, line, inRemoved)
-			p.code.WriteString(line)
 		default:
 			r.scan(p, line, inContext)
-			p.code.WriteString(line)
+		}
+	}
+}
+
+// addedLines yields the lines of a diff that start with a plus.
+func addedLines(diff string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(diff) {
+			if line[0] == '+' && !yield(line) {
+				return
+			}
 		}
 	}
 }
@@ -182,7 +203,8 @@ func (r *reading) cover(p *passage, terms []token.Term, at place) float64 {
 		if !ok {
 			weight = 1
 		}
-		held, all = held+weight*bit(p.places[t]&at != 0), all+weight
+		held += weight * bit(p.places[t]&at != 0)
+		all += weight
 	}
 	return held / all // NaN without terms
 }
@@ -202,12 +224,14 @@ func (r *reading) addMatches(t *table, p *passage) {
 		at := p.places[term]
 		weight, inQuery := r.weight[term]
 		if at&inHeadline != 0 && !r.models.reader.Stop(term) {
-			said, asked = said+1, asked+bit(inQuery)
+			said++
+			asked += bit(inQuery)
 		}
 		rarest = max(rarest, weight)
 		if at&inAdded != 0 {
 			_, termPrior := r.models.static.Term(term)
-			added, prior = added+1, prior+float64(termPrior.Added)
+			added++
+			prior += float64(termPrior.Added)
 		}
 		if at&(changed|inContext) == inAdded {
 			remedies += bit(slices.Contains(q.Remedy, term))
@@ -232,7 +256,7 @@ func (r *reading) addMeaning(t *table, p *passage, members []int32) {
 		return float64(embedding.Dot(r.vector, r.models.static.Text(text)))
 	}
 	message := -1.0
-	for _, c := range members[:min(len(members), 4)] {
+	for _, c := range members[:min(len(members), maxReadMessages)] {
 		if v := cosine(r.log.Commits[c].Message); v > message {
 			message = v
 		}
@@ -253,15 +277,15 @@ func (r *reading) addRarity(t *table) {
 			holders[term]++
 		}
 	}
-	t.names = append(t.names, "match.rare")
-	for i, found := range r.found {
+	t.addColumn("match.rare", func(row int) float64 {
 		var held, all float64
 		for _, term := range r.query.Terms {
 			if holders[term] > 0 {
 				weight := r.weight[term] * math.Log(float64(len(r.found)+1)/holders[term])
-				held, all = held+weight*bit(found[term]), all+weight
+				held += weight * bit(r.found[row][term])
+				all += weight
 			}
 		}
-		t.rows[i] = append(t.rows[i], float32(held/all))
-	}
+		return held / all
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
@@ -38,8 +39,14 @@ func (r references) at(c int32) *reference {
 	return r.of[c]
 }
 
-// maxSharers drops a ticket that so many commits name that it singles out none.
-const maxSharers = 60
+const (
+	// maxSharers drops a ticket that so many commits name that it singles out none.
+	maxSharers = 60
+	// maxMentions is how many of the commits that name the advisory are read for notes.
+	maxMentions = 12
+	// maxNotedHashes is how many hashes of one note are looked up.
+	maxNotedHashes = 4
+)
 
 var (
 	ownAdvisory = regexp.MustCompile(`(?i)/security/advisories/(GHSA(?:-\w{4}){3})`)
@@ -48,8 +55,19 @@ var (
 )
 
 func (s *search) readReferences() {
-	a := s.req.Advisory
-	r := references{ids: map[string]bool{}, of: map[int32]*reference{}}
+	s.references = references{ids: map[string]bool{}, of: map[int32]*reference{}}
+	mentions := s.followIDs()
+	s.followTickets()
+	s.followMerges()
+	for _, c := range mentions[:min(len(mentions), maxMentions)] {
+		at := moment{known: true, unix: s.log.Commits[c].CommitTime, position: int(s.position[c])}
+		s.references.mentions = append(s.references.mentions, at)
+		s.followNotes(c)
+	}
+}
+
+// ownIDs returns the ids under which commits may name an advisory.
+func ownIDs(a advisory.Advisory) []string {
 	ids := append([]string{a.ID}, a.Aliases...)
 	for _, ref := range a.References {
 		// A project's own advisory may be linked without being an alias.
@@ -57,8 +75,14 @@ func (s *search) readReferences() {
 			ids = append(ids, m[1])
 		}
 	}
+	return ids
+}
+
+// followIDs marks the commits that name the advisory, and returns them, oldest first.
+func (s *search) followIDs() []int32 {
+	r := s.references
 	var mentions []int32
-	for _, id := range ids {
+	for _, id := range ownIDs(s.req.Advisory) {
 		key := strings.ToUpper(id)
 		if r.ids[key] {
 			continue
@@ -72,21 +96,23 @@ func (s *search) readReferences() {
 		}
 		mentions = slices.Concat(mentions, s.citing[key], s.adding[key])
 	}
+	slices.SortFunc(mentions, s.byPosition)
+	return slices.Compact(mentions)
+}
+
+// followTickets marks the commits that name a ticket of the advisory. A pull request beats an issue.
+func (s *search) followTickets() {
 	for _, ticket := range s.tickets() {
 		sharers := s.citing[ticket.key]
 		for _, c := range sharers {
-			if ref := r.at(c); len(sharers) <= maxSharers && (ref.ticket == "" || ticket.pull && !ref.pull) {
-				ref.ticket, ref.pull, ref.sharers = ticket.key, ticket.pull, len(sharers)
+			ref := s.references.at(c)
+			better := ref.ticket == "" || ticket.pull && !ref.pull
+			if better && len(sharers) <= maxSharers {
+				ref.ticket = ticket.key
+				ref.pull = ticket.pull
+				ref.sharers = len(sharers)
 			}
 		}
-	}
-	s.references = r
-	s.followMerges()
-	slices.SortFunc(mentions, func(a, b int32) int { return int(s.position[a] - s.position[b]) })
-	mentions = slices.Compact(mentions)
-	for _, c := range mentions[:min(len(mentions), 12)] {
-		s.references.mentions = append(s.references.mentions, moment{true, s.log.Commits[c].CommitTime, int(s.position[c])})
-		s.followNotes(c)
 	}
 }
 
@@ -117,11 +143,11 @@ func (s *search) tickets() []ticket {
 func (s *search) followMerges() {
 	var merges []int32
 	for c := range s.references.of {
-		if len(s.log.Commits[c].Parents) > 1 {
+		if s.isMerge(c) {
 			merges = append(merges, c)
 		}
 	}
-	slices.SortFunc(merges, func(a, b int32) int { return int(s.position[a] - s.position[b]) })
+	slices.SortFunc(merges, s.byPosition)
 	for _, merge := range merges {
 		shared := s.references.of[merge].cites
 		if shared == "" {
@@ -182,11 +208,30 @@ func (s *search) followNote(mention int32, note string) {
 			}
 		}
 	})
-	for _, hash := range shortHash.FindAllString(note, 4) {
+	for _, hash := range shortHash.FindAllString(note, maxNotedHashes) {
 		if c, ok := s.log.Find(hash); ok && s.log.Live[c] {
 			s.references.at(c).noted = hash
 		}
 	}
+}
+
+// isOther reports whether a cited key is surely another advisory's id.
+func (r references) isOther(key string) bool {
+	if r.ids[key] {
+		return false
+	}
+	// A GHSA id may be this advisory's own, if it was given no alias.
+	return strings.HasPrefix(key, "CVE-") || strings.HasPrefix(key, "GHSA-") && len(r.ids) > 1
+}
+
+// otherIDs counts the times that a commit names another advisory.
+func (s *search) otherIDs(c int32) float64 {
+	others := 0.0
+	query.Citations(s.log.Commits[c].Message, func(key string) { others += bit(s.references.isOther(key)) })
+	for _, id := range s.log.Commits[c].AddedIDs {
+		others += bit(s.references.isOther(id))
+	}
+	return others
 }
 
 func (s *search) addReferences(t *table, c int32) {
@@ -194,15 +239,7 @@ func (s *search) addReferences(t *table, c int32) {
 	if r := s.references.of[c]; r != nil {
 		ref = *r
 	}
-	others := 0.0
-	count := func(key string) {
-		// A GHSA id may be this advisory's own, under a name that it was not given.
-		others += bit(strings.HasPrefix(key, "CVE-") && !s.references.ids[key] || strings.HasPrefix(key, "GHSA-") && !s.references.ids[key] && len(s.references.ids) > 1)
-	}
-	query.Citations(s.log.Commits[c].Message, count)
-	for _, id := range s.log.Commits[c].AddedIDs {
-		count(id)
-	}
+	others := s.otherIDs(c)
 	if ref.cites != "" || ref.adds != "" {
 		others = -others
 	}

@@ -7,33 +7,41 @@ import (
 
 // addRivalry compares the groups: by how much each leads the best of the others.
 func (s *search) addRivalry(t *table) {
-	lead := func(name string, column int, among func(row []float32) bool) {
-		best, second := float32(math.Inf(-1)), float32(math.Inf(-1))
-		for _, row := range t.rows {
-			if v := row[column]; among(row) && v > best {
-				best, second = v, best
-			} else if among(row) && v > second {
-				second = v
-			}
+	windows := t.column("release.window")
+	everyRow := func(int) bool { return true }
+	inWindow := func(row int) bool { return windows[row] > 0 }
+	for _, name := range slices.Clone(t.names) {
+		if s.models.features[name].againstAll {
+			t.addColumn(name+"_lead", leadOver(t.column(name), everyRow))
 		}
-		t.names = append(t.names, name)
-		for i, row := range t.rows {
-			rival := best
-			if row[column] == best && among(row) {
-				rival = second
-			}
-			if math.IsInf(float64(rival), 0) {
-				rival = float32(math.NaN())
-			}
-			t.rows[i] = append(row, row[column]-rival)
+		if s.models.features[name].againstWindow {
+			t.addColumn(name+"_lead_in_window", leadOver(t.column(name), inWindow))
 		}
 	}
-	for _, name := range []string{"text.blend", "text.code", "vector.commit", "meaning.added", "match.all", "match.rare",
-		"reference.cites", "reference.ticket", "release.window", "release.windows", "prior.message"} {
-		lead(name+"_lead", slices.Index(t.names, name), func([]float32) bool { return true })
+}
+
+// leadOver returns how far a row's value is above the highest of its rivals; NaN if it has none.
+func leadOver(values []float32, isRival func(row int) bool) func(row int) float64 {
+	none := float32(math.Inf(-1))
+	best, second := none, none
+	for row, v := range values {
+		switch {
+		case !isRival(row):
+		case v > best:
+			second = best
+			best = v
+		case v > second:
+			second = v
+		}
 	}
-	window := slices.Index(t.names, "release.window")
-	for _, name := range []string{"vector.commit", "match.all", "prior.message"} {
-		lead(name+"_lead_in_window", slices.Index(t.names, name), func(row []float32) bool { return row[window] > 0 })
+	return func(row int) float64 {
+		rival := best
+		if values[row] == best && isRival(row) {
+			rival = second
+		}
+		if rival == none {
+			return math.NaN()
+		}
+		return float64(values[row] - rival)
 	}
 }

@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
@@ -62,7 +63,8 @@ func fromPrivateFork(message string) bool {
 
 func (s *search) addShape(t *table, c int32) {
 	commit := &s.log.Commits[c]
-	var files, lines [commits.Generated + 1]float64
+	files := map[commits.Kind]float64{}
+	lines := map[commits.Kind]float64{}
 	var added float64
 	for _, f := range commit.Files {
 		files[f.Kind]++
@@ -74,25 +76,31 @@ func (s *search) addShape(t *table, c int32) {
 	t.add("shape.code_lines", lines[commits.Code])
 	t.add("shape.code_added", added/lines[commits.Code])
 	t.add("shape.test_lines", lines[commits.Test])
-	t.flag("shape.merge", len(commit.Parents) > 1)
+	t.flag("shape.merge", s.isMerge(c))
 	t.flag("shape.private_fork", fromPrivateFork(commit.Message))
 	t.add("shape.author_share", float64(s.authored[commit.Author])/float64(len(s.byTime)))
 	t.add("shape.message_length", float64(len(commit.Message)))
+	s.addWording(t, commit.Message)
+}
 
+// maxWording is how many bytes of a message tell what kind of commit it is.
+const maxWording = 600
+
+// addWording describes a message by the classes and the learned weights of its words.
+func (s *search) addWording(t *table, message string) {
 	var inHeadline, inMessage [wordClasses]float64
 	var scanner token.Scanner
-	token.Scan(&scanner, headline(commit.Message), func(word []byte, _ bool) {
+	token.Scan(&scanner, headline(message), func(word []byte, _ bool) {
 		if class, ok := s.models.words[token.Hash(word)]; ok {
 			inHeadline[class]++
 		}
 	})
-	prior, seen := 0.0, make([]token.Term, 0, 64)
-	token.Scan(&scanner, commit.Message[:min(len(commit.Message), 600)], func(word []byte, _ bool) {
+	prior := 0.0
+	seen := make([]token.Term, 0, 64)
+	token.Scan(&scanner, message[:min(len(message), maxWording)], func(word []byte, _ bool) {
 		term := token.Hash(word)
-		for _, other := range seen {
-			if other == term {
-				return
-			}
+		if slices.Contains(seen, term) {
+			return
 		}
 		seen = append(seen, term)
 		if class, ok := s.models.words[term]; ok {

@@ -10,7 +10,23 @@ import (
 	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
-const maxBounds = 24
+const (
+	// maxBounds bounds an advisory's windows, which [placement.in] has a bit for.
+	maxBounds = 24
+	// maxCheckedBounds is how many releases are asked whether they hold a commit.
+	maxCheckedBounds = 8
+	// farOffset stands for any offset beyond the releases that neighbour a window.
+	farOffset = 4
+)
+
+// How far a window is believed, by the role of its version.
+const (
+	fixedWeight        = 4
+	lastAffectedWeight = 3
+	mentionedWeight    = 2
+	// guessPenalty is taken if the version has no tag.
+	guessPenalty = 1.5
+)
 
 // window is the commits first released in a version that should hold the fix.
 type window struct {
@@ -61,11 +77,36 @@ func Bounds(a advisory.Advisory) []release.Bound {
 
 // weight is how far a window is to be believed.
 func (w window) weight() float64 {
-	weight := map[release.Kind]float64{release.Fixed: 4, release.LastAffected: 3, release.Mentioned: 2}[w.bound.Kind]
+	weight := float64(mentionedWeight)
+	switch w.bound.Kind {
+	case release.Fixed:
+		weight = fixedWeight
+	case release.LastAffected:
+		weight = lastAffectedWeight
+	}
 	if !w.Exact {
-		weight -= 1.5
+		weight -= guessPenalty
 	}
 	return weight
+}
+
+// surerThan reports whether a window says more of a commit than another that holds it.
+func (w window) surerThan(other window) bool {
+	if w.weight() != other.weight() {
+		return w.weight() > other.weight()
+	}
+	return len(w.Commits) < len(other.Commits)
+}
+
+// add lists a window. Of two that are the same release, it keeps the surer.
+func (ws *windows) add(w window) {
+	i := slices.IndexFunc(ws.list, func(o window) bool { return o.Tag == w.Tag && len(o.Commits) == len(w.Commits) })
+	switch {
+	case i < 0 && len(ws.list) < maxBounds:
+		ws.list = append(ws.list, w)
+	case i >= 0 && w.surerThan(ws.list[i]):
+		ws.list[i] = w
+	}
 }
 
 func (s *search) readWindows() {
@@ -81,17 +122,11 @@ func (s *search) readWindows() {
 			ws.affected = append(ws.affected, b)
 		}
 		for _, w := range s.releases.Windows(b) {
-			next := window{w, b}
-			i := slices.IndexFunc(ws.list, func(o window) bool { return o.Tag == w.Tag && len(o.Commits) == len(w.Commits) })
-			if i < 0 && len(ws.list) < maxBounds {
-				ws.list = append(ws.list, next)
-			} else if i >= 0 && next.weight() > ws.list[i].weight() {
-				ws.list[i] = next
-			}
+			ws.add(window{w, b})
 		}
 	}
 	// A version of no clear role counts only when nothing better is stated.
-	if slices.ContainsFunc(ws.list, func(w window) bool { return w.weight() >= 3 }) {
+	if slices.ContainsFunc(ws.list, func(w window) bool { return w.weight() >= lastAffectedWeight }) {
 		ws.list = slices.DeleteFunc(ws.list, func(w window) bool { return w.bound.Kind == release.Mentioned })
 	}
 	for i, w := range ws.list {
@@ -108,17 +143,17 @@ func (ws *windows) place(i int) {
 	w := ws.list[i]
 	for _, c := range w.Commits {
 		p, seen := ws.places[c]
-		if !seen || p.window < 0 || w.weight() > ws.list[p.window].weight() ||
-			w.weight() == ws.list[p.window].weight() && len(w.Commits) < len(ws.list[p.window].Commits) {
+		if !seen || p.window < 0 || w.surerThan(ws.list[p.window]) {
 			p.window = i
 		}
-		p.in, p.offset = p.in|1<<i, 0
+		p.in |= 1 << i
+		p.offset = 0
 		ws.places[c] = p
 	}
 	near := func(neighbours [][]int32, sign int) {
 		for n, commits := range neighbours {
 			for _, c := range commits {
-				if p, seen := ws.places[c]; !seen || max(p.offset, -p.offset) > n+1 {
+				if p, seen := ws.places[c]; !seen || abs(p.offset) > n+1 {
 					ws.places[c] = placement{window: -1, offset: sign * (n + 1)}
 				}
 			}
@@ -136,19 +171,26 @@ func (ws *windows) holding(c int32) (window, bool) {
 	return window{}, false
 }
 
+func (ws *windows) holds(c int32) bool {
+	_, ok := ws.holding(c)
+	return ok
+}
+
 func (s *search) addRelease(t *table, c int32) {
 	nan := math.NaN()
 	weight, size, offset, toTag := nan, nan, nan, nan
 	if len(s.windows.list) > 0 {
-		weight, offset = 0, 4
+		weight = 0
+		offset = farOffset
 		if p, ok := s.windows.places[c]; ok {
 			offset = float64(p.offset)
 		} else if s.daysFrom(s.windows.released, c) < 0 {
-			offset = -4
+			offset = -farOffset
 		}
 	}
 	if w, ok := s.windows.holding(c); ok {
-		weight, size = w.weight(), float64(len(w.Commits))
+		weight = w.weight()
+		size = float64(len(w.Commits))
 		if w.Tag >= 0 {
 			toTag = float64(s.position[w.Tag] - s.position[c])
 		}
@@ -163,15 +205,16 @@ func (s *search) addRelease(t *table, c int32) {
 
 // heldShare is the share of the bounds with a tag whose release holds one of the commits.
 func (s *search) heldShare(bounds []release.Bound, commits []int32) float64 {
-	held, known := 0.0, 0.0
-	for _, b := range bounds[:min(len(bounds), 8)] {
-		var holds, tagged bool
-		for _, c := range commits {
-			if holds, tagged = s.releases.Holds(b, c); holds || !tagged {
-				break
-			}
+	var held, known float64
+	for _, b := range bounds[:min(len(bounds), maxCheckedBounds)] {
+		if _, tagged := s.releases.Holds(b, commits[0]); !tagged {
+			continue
 		}
-		held, known = held+bit(holds), known+bit(tagged)
+		known++
+		held += bit(slices.ContainsFunc(commits, func(c int32) bool {
+			holds, _ := s.releases.Holds(b, c)
+			return holds
+		}))
 	}
 	return held / known // NaN without any
 }

@@ -21,7 +21,7 @@ def made_up_table(queries: int = 80, rows: int = 20) -> Table:
     values[random.random(len(values)) < 0.2, 1] = np.nan
     labels = (merit == merit.max(axis=1, keepdims=True)).astype(np.int64)
     return Table(
-        ["text.one", "time.two", "shape.noise"],
+        ["text.message", "time.days_year", "shape.files"],
         values,
         [Query(f"case{i}", f"repo{i % 8}", "text", i % 4, 1, i * rows, labels[i], [], []) for i in range(queries)],
     )

@@ -23,6 +23,7 @@ import trees
 
 FOLDS = 4
 STAGES = ("embedder", "pool", "best", "paper", "confidence")
+SHIPPED_EMBEDDER = Path(__file__).parents[2] / "internal/model/embedding/model"
 
 
 def split(cases: Path) -> list[set[str]]:
@@ -35,6 +36,21 @@ def split(cases: Path) -> list[set[str]]:
     for repo in sorted(counts, key=lambda r: (-counts[r], r)):
         min(folds, key=lambda fold: sum(counts[r] + 5 for r in fold)).add(repo)
     return folds
+
+
+def check_unseen(model: Path, repos: set[str]) -> None:
+    """Refuses to score a fold with an embedder that was trained on it: its cosines would give the answers away."""
+    folder = model if (model / "builtin.bin").exists() else SHIPPED_EMBEDDER
+    if not (folder / "seen.txt").exists():
+        sys.exit(f"{folder} does not say what its embedder has seen: add the embedder stage")
+    seen = {project(repo) for repo in (folder / "seen.txt").read_text(encoding="utf-8").splitlines()}
+    if leaked := sorted(repo for repo in repos if project(repo) in seen):
+        sys.exit(f"the embedder in {folder} was trained on {leaked[0]}, which is held out: add the embedder stage")
+
+
+def project(repo: str) -> str:
+    """The same name for a repository's URL, path and forks."""
+    return repo.lower().rstrip("/").removesuffix(".git").rsplit("/", 1)[-1]
 
 
 class Refit:
@@ -52,6 +68,7 @@ class Refit:
         """Computes each fold's features with the models that were fitted without it."""
         folders = [self.args.work / f"{models[0]}{k}" for k in range(FOLDS)]
         for folder, model, repos in zip(folders, self.models, self.folds, strict=True):
+            check_unseen(model, repos)
             shutil.rmtree(folder, ignore_errors=True)
             only, names = ",".join(sorted(repos)), ",".join(models)
             self.evaluate("--ranker", ranker, "--model", model, "--only", only, "--export", folder, "--tables", names)
@@ -77,6 +94,7 @@ class Refit:
             seen = everything - unseen
             table = embedder.finetune(embedder.pretrain(distilled, texts, seen), texts, seen)
             embedder.save(folder / "builtin.bin", texts.words, table, embedder.priors(texts, seen))
+            (folder / "seen.txt").write_text("".join(f"{repo}\n" for repo in sorted(seen)), encoding="utf-8")
 
     def pool(self) -> None:
         self.fit("pool", self.export("best", "pool")[0], trees.SETTINGS["pool"])

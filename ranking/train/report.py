@@ -13,20 +13,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+import features
 import refit
 import tables
 import trees
 
-GROUPS = {
-    "Nothing": (),
-    "Releases": ("release.",),
-    "References": ("reference.",),
-    "Time": ("time.",),
-    "Vectors": ("vector.", "meaning."),
-    "Words": ("text.", "match.", "release.text_rank", "time.text_rank"),
-    "Entities and paths": ("path.",),
-    "Shape": ("shape.", "prior.", "group."),
-}
 EDGES = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 
 
@@ -34,8 +25,8 @@ def ablation(table: tables.Table) -> str:
     """Fits the second pass without each group of features, and judges it on held-out folds."""
     variants = ("text", "full", "undated")
     lines = ["| Without | " + " | ".join(variants) + " |", "|---" * (1 + len(variants)) + "|"]
-    for group, prefixes in GROUPS.items():
-        kept = table.columns({name for name in table.names if not name.startswith(prefixes)}.__contains__)
+    for group in ("nothing", *sorted({features.named(name).group for name in table.names})):
+        kept = table.columns({name for name in table.names if features.named(name).group != group}.__contains__)
         reciprocal, weights = 1 / trees.places(kept, trees.held_out(kept, trees.SETTINGS["best"])), kept.weights()
         asked = np.array([q.variant for q in kept.queries])
         cells = [f"{np.average(reciprocal[asked == v], weights=weights[asked == v]):.3f}" for v in variants]

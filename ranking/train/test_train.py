@@ -9,6 +9,7 @@ from scipy import sparse
 
 import corpus
 import embedder
+import features
 import parity
 import refit
 import report
@@ -41,6 +42,25 @@ def test_folds_never_share_a_repository(tmp_path):
     folds = refit.split(path)
     assert sorted(r for fold in folds for r in fold) == [f"o/r{i}" for i in range(9)]
     assert all(folds)
+
+
+def test_no_fold_is_scored_by_an_embedder_that_saw_it(tmp_path):
+    shipped = (refit.SHIPPED_EMBEDDER / "seen.txt").read_text().split()[0]
+    refit.check_unseen(tmp_path, {"example/shop"})
+    with pytest.raises(SystemExit, match="add the embedder stage"):
+        refit.check_unseen(tmp_path, {"example/shop", f"https://example.com/{shipped}.git"})
+    (tmp_path / "builtin.bin").touch()
+    (tmp_path / "seen.txt").write_text("example/shop\n")
+    refit.check_unseen(tmp_path, {shipped})
+    with pytest.raises(SystemExit, match="fork/Shop"):
+        refit.check_unseen(tmp_path, {"fork/Shop"})
+
+
+def test_features_come_from_the_one_declaration():
+    assert features.named("text.blend_lead") == features.Feature("words", 1)
+    assert features.named("time.text_rank") == features.Feature("words", -1)
+    with pytest.raises(SystemExit, match="declare it"):
+        features.named("text.unheard_of")
 
 
 def test_lead_groups_need_a_linked_and_an_unlinked_member():

@@ -1,6 +1,5 @@
 """Fits the LightGBM models, and judges them on folds split by repository."""
 
-import re
 from typing import Any
 
 import lightgbm
@@ -8,6 +7,7 @@ import numpy as np
 from flaml import tune
 from numpy.typing import NDArray
 
+import features
 from tables import Table
 
 Params = dict[str, Any]
@@ -51,18 +51,6 @@ CONFIDENCE: Params = COMMON | {
     "lambda_l2": 10.0,
 }
 
-# More evidence may never lower a score. With a thousand cases, trees would otherwise learn noise.
-FALLING = re.compile(r".*_rank$|shape\.chore_words$")
-RISING = re.compile(
-    r"(text|match|meaning|vector|path|prior|order)\.|.*_lead(_in_window)?$"
-    r"|reference\.(cites|adds|ticket|pull|merged|noted)$|release\.(window|windows|window_share|in_fixed)$"
-    r"|shape\.(private_fork|security_words|guard_words)$"
-)
-
-
-def direction(feature: str) -> int:
-    return -1 if FALLING.match(feature) else 1 if RISING.match(feature) else 0
-
 
 def fit(table: Table, params: Params) -> lightgbm.Booster:
     ranks = params["objective"] == "lambdarank"
@@ -75,7 +63,8 @@ def fit(table: Table, params: Params) -> lightgbm.Booster:
         group=table.lengths() if ranks else None,
         feature_name=table.names,
     )
-    params = params | {"monotone_constraints": [direction(name) for name in table.names]}
+    # More evidence may never lower a score. With so few cases, trees would otherwise learn noise.
+    params = params | {"monotone_constraints": [features.named(name).trend for name in table.names]}
     rounds = params.pop("num_iterations")
     return lightgbm.train(params, data, num_boost_round=rounds)
 
