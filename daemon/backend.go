@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
@@ -25,14 +24,12 @@ const maxVerdicts = 100
 type backend struct {
 	client *Client
 	ledger *ledger.Ledger
-
-	queue web.Queue
-	// mu guards read, the sequence of the last result that the queue was given.
-	mu   sync.Mutex
-	read uint64
+	lister *lister
 }
 
-func newBackend(c *Client) *backend { return &backend{client: c, ledger: c.ledger} }
+func (d *Daemon) newBackend() *backend {
+	return &backend{client: d.Client(), ledger: d.ledger, lister: d.openLister()}
+}
 
 // blame words the errors that are the request's fault as the page expects them.
 func blame(err error, what string) error {
@@ -56,16 +53,8 @@ func (b *backend) Get(ctx context.Context, id string) (web.Record, error) {
 	return web.Record{Advisory: d.Advisory(), Result: answer.Result}, err
 }
 
-// List reads the revisions since the last call first, so it is never behind Get.
 func (b *backend) List(ctx context.Context, q web.Query) (web.Page, error) {
-	b.mu.Lock()
-	var err error
-	b.read, err = b.ledger.ResultsAfter(ctx, b.read, b.queue.Put)
-	b.mu.Unlock()
-	if err != nil {
-		return web.Page{}, err
-	}
-	return b.queue.List(q)
+	return b.lister.list(ctx, q)
 }
 
 func (b *backend) Lookup(ctx context.Context, id string) ([]advisory.Advisory, error) {

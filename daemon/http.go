@@ -37,7 +37,7 @@ func (d *Daemon) openHTTP(context.Context) error {
 		gauges.ServeHTTP(w, r)
 	})
 	if c.has(RoleWeb) {
-		page, err := web.New(newBackend(d.Client()), web.Options{Listen: c.Listen, Token: c.Token, Hosts: c.hosts(), Logger: d.log})
+		page, err := web.New(d.newBackend(), web.Options{Listen: c.Listen, Token: c.Token, Hosts: c.hosts(), Logger: d.log})
 		if err != nil {
 			return err
 		}

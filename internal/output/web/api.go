@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/patchtrace/patchtrace/internal/output/osv"
+	"github.com/patchtrace/patchtrace/internal/state/listing"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -68,8 +69,8 @@ func parseQuery(values url.Values) (q Query, err error) {
 		q.Statuses = append(q.Statuses, status)
 	}
 	if text := values.Get("limit"); text != "" {
-		if q.Limit, err = strconv.Atoi(text); err != nil || q.Limit < 1 || q.Limit > maxLimit {
-			return Query{}, invalid("limit is %.40q; use a number from 1 to %d", text, maxLimit)
+		if q.Limit, err = strconv.Atoi(text); err != nil || q.Limit < 1 || q.Limit > listing.MaxLimit {
+			return Query{}, invalid("limit is %.40q; use a number from 1 to %d", text, listing.MaxLimit)
 		}
 	}
 	q.Judged, err = parseSwitch(values, "judged")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/state/listing"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -17,7 +18,7 @@ import (
 // the caller; the text of any other error is only logged.
 var (
 	ErrNotFound = errors.New("not found")
-	ErrInvalid  = errors.New("invalid request")
+	ErrInvalid  = listing.ErrInvalid
 )
 
 // Undo is the decision that removes an earlier verdict on a commit.
@@ -28,7 +29,7 @@ const Undo = "undo"
 type Backend interface {
 	// Get finds an advisory by its id or any alias, or returns ErrNotFound.
 	Get(ctx context.Context, id string) (Record, error)
-	// List returns one page of results. A [Queue] does the work.
+	// List returns one page of results.
 	List(ctx context.Context, q Query) (Page, error)
 	// Lookup asks the feeds for the records of an id, and stores nothing. It
 	// returns ErrNotFound if no feed knows the id.

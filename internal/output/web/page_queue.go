@@ -77,7 +77,7 @@ func (s *server) queuePage(w http.ResponseWriter, r *http.Request) error {
 		v.NextURL = address("/", filters(values, "limit"), "cursor", page.Next)
 	}
 	for _, row := range page.Rows {
-		v.Rows = append(v.Rows, queueRow{row, rowURL(row, q, kept), address("/", kept, "repository", advisory.RepositoryKey(row.Repository))})
+		v.Rows = append(v.Rows, queueRow{row, rowURL(row, kept), address("/", kept, "repository", advisory.RepositoryKey(row.Repository))})
 	}
 	// The queue is of use without it, and the status page shows the error.
 	v.Work, _ = s.backend.Status(r.Context())
@@ -88,8 +88,8 @@ func (s *server) queuePage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // rowURL opens a row, and notes its place: a verdict moves it, but "next" must not follow.
-func rowURL(row Row, q Query, kept url.Values) string {
-	return address(advisoryPath(row.ID), kept, "cursor", cursorOf(row, q.Sort))
+func rowURL(row Row, kept url.Values) string {
+	return address(advisoryPath(row.ID), kept, "cursor", row.Cursor)
 }
 
 func tabs(kept url.Values, q Query, page Page) []tab {
@@ -129,7 +129,7 @@ func (s *server) nextAdvisory(w http.ResponseWriter, r *http.Request) error {
 	kept := filters(r.URL.Query())
 	for _, row := range page.Rows {
 		if row.ID != r.PathValue("id") {
-			return redirect(w, r, rowURL(row, q, kept))
+			return redirect(w, r, rowURL(row, kept))
 		}
 	}
 	return redirect(w, r, address("/", kept, "finished", "true"))

@@ -176,43 +176,6 @@ func (s *Stream) Purge(ctx context.Context, filter string, through uint64) error
 	return nil
 }
 
-// Replay passes each subject's newest message to fn, oldest first. With follow
-// it then passes every new message until ctx ends.
-func (s *Stream) Replay(ctx context.Context, filter string, follow bool, fn func(Message) error) error {
-	consumer, err := s.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{filter}, DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy, InactiveThreshold: time.Minute,
-	})
-	if err != nil {
-		return fmt.Errorf("read stream %s: %w", s.name, err)
-	}
-	if !follow && consumer.CachedInfo().NumPending == 0 {
-		return nil
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(64))
-	if err != nil {
-		return fmt.Errorf("read stream %s: %w", s.name, err)
-	}
-	defer messages.Stop()
-	for {
-		wait, cancel := ctx, func() {}
-		if !follow {
-			wait, cancel = context.WithTimeout(ctx, requestTimeout)
-		}
-		raw, err := messages.Next(jetstream.NextContext(wait))
-		cancel()
-		if err != nil {
-			return fmt.Errorf("read stream %s: %w", s.name, err)
-		}
-		m, pending, err := delivered(raw)
-		if err == nil {
-			err = fn(m)
-		}
-		if err != nil || !follow && pending == 0 {
-			return err
-		}
-	}
-}
-
 // Sleep waits for d, and reports whether ctx is still alive.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {

@@ -15,6 +15,8 @@ import (
 // maxHops bounds a chain of aliases. Real ones have two hops at most.
 const maxHops = 16
 
+const dossierPrefix = "advisory."
+
 // Dossier is all that is known under one id: an advisory's records and
 // verdicts, or for an alias only the id that it stands for.
 type Dossier struct {
@@ -96,4 +98,4 @@ func (l *Ledger) SaveDossier(ctx context.Context, d *Dossier) error {
 	return l.swap(ctx, dossierKey(d.ID), &d.Version, d)
 }
 
-func dossierKey(id string) string { return "advisory." + result.SubjectToken(id) }
+func dossierKey(id string) string { return dossierPrefix + result.SubjectToken(id) }

@@ -115,48 +115,5 @@ func (l *Ledger) DropFormer(ctx context.Context, d *Dossier) error {
 // Results passes every advisory's newest result to fn, and with follow every
 // later revision too, until ctx ends.
 func (l *Ledger) Results(ctx context.Context, follow bool, fn func(result.Result) error) error {
-	return l.results.Replay(ctx, result.AllResults, follow, func(m bus.Message) error {
-		r, err := DecodeResult(m)
-		if errors.Is(err, bus.ErrMalformed) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return fn(r)
-	})
-}
-
-// ResultsAfter passes to fn the revisions stored after a sequence, and returns
-// the last sequence that it read.
-func (l *Ledger) ResultsAfter(ctx context.Context, after uint64, fn func(result.Result)) (uint64, error) {
-	last, err := l.results.Last(ctx, result.AllResults)
-	if errors.Is(err, bus.ErrNotFound) {
-		return 0, nil
-	} else if err != nil {
-		return after, err
-	}
-	// A request per message suits a few; a replay suits many, or a stream made anew.
-	const few = 1000
-	if last.Sequence < after || last.Sequence-after > few {
-		err := l.Results(ctx, false, func(r result.Result) error {
-			fn(r)
-			return nil
-		})
-		if err != nil {
-			return after, err
-		}
-		return last.Sequence, nil
-	}
-	for m, err := range l.results.Scan(ctx, result.AllResults, after) {
-		if err != nil {
-			return after, err
-		}
-		if r, err := DecodeResult(m); err == nil {
-			fn(r)
-		} else if !errors.Is(err, bus.ErrMalformed) {
-			return after, err
-		}
-		after = m.Sequence
-	}
-	return after, nil
+	return l.results.Replay(ctx, result.AllResults, follow, eachResult(fn))
 }

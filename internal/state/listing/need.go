@@ -1,4 +1,4 @@
-package web
+package listing
 
 import (
 	"slices"
@@ -18,9 +18,9 @@ const (
 	needsSecondLook
 )
 
-// Need says how much a result needs a person: by its kind, then by its
+// need says how much a result needs a person: by its kind, then by its
 // severity, and then by how likely its first candidate is to settle it.
-func Need(r result.Result) int64 {
+func need(r result.Result) int64 {
 	const step = 1000
 	severity := 1 + slices.Index([]string{"low", "medium", "high", "critical"}, r.Severity)
 	var confidence float64

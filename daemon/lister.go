@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/listing"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
+	"github.com/patchtrace/patchtrace/result"
+)
+
+const (
+	// followInterval is how far the listing falls behind while nobody asks for a list.
+	followInterval = 2 * time.Second
+	maxSummary     = 300
+)
+
+// lister keeps a listing level with the ledger.
+type lister struct {
+	ledger *ledger.Ledger
+	// open reads the listing's file once, which the daemon's start does not wait for.
+	open func() (*listing.Listing, error)
+	// feeding is held by whoever reads on in the ledger.
+	feeding sync.Mutex
+}
+
+func (d *Daemon) openLister() *lister {
+	l := &lister{ledger: d.ledger}
+	l.open = sync.OnceValues(func() (*listing.Listing, error) {
+		return listing.Open(filepath.Join(d.config.Tracer.Data, "listing"))
+	})
+	d.jobs = append(d.jobs, l.follow)
+	d.closers = append(d.closers, l.close)
+	return l
+}
+
+func (l *lister) close() error {
+	rows, err := l.open()
+	if err != nil {
+		return nil // every list has said so
+	}
+	return rows.Close()
+}
+
+func (l *lister) follow(ctx context.Context) {
+	for {
+		_, _ = l.current(ctx) // a list would meet the same error, and report it
+		if !bus.Sleep(ctx, followInterval) {
+			return
+		}
+	}
+}
+
+// list is never behind a read of one result.
+func (l *lister) list(ctx context.Context, q listing.Query) (listing.Page, error) {
+	for mended := false; ; mended = true {
+		rows, err := l.current(ctx)
+		var page listing.Page
+		if err == nil {
+			page, err = rows.List(q)
+		}
+		if mended || !errors.Is(err, listing.ErrDamaged) {
+			return page, err
+		}
+		l.feeding.Lock()
+		err = rows.Clear()
+		l.feeding.Unlock()
+		if err != nil {
+			return listing.Page{}, err
+		}
+	}
+}
+
+// current returns the listing, once it has been given all that the ledger holds.
+func (l *lister) current(ctx context.Context) (*listing.Listing, error) {
+	rows, err := l.open()
+	if err != nil {
+		return nil, err
+	}
+	l.feeding.Lock()
+	defer l.feeding.Unlock()
+	return rows, l.feed(ctx, rows)
+}
+
+func (l *lister) feed(ctx context.Context, rows *listing.Listing) error {
+	to, err := l.ledger.Position(ctx)
+	if err != nil {
+		return err
+	}
+	var from ledger.Position
+	if json.Unmarshal([]byte(rows.Position()), &from) != nil || !to.Follows(from) {
+		from = ledger.Position{}
+		if err := rows.Clear(); err != nil {
+			return err
+		}
+	}
+	if err := l.ledger.ResultsBetween(ctx, from, to, rows.Put); err != nil {
+		return err
+	}
+	err = l.ledger.DossiersBetween(ctx, from, to, rows.Answered, func(d *ledger.Dossier) error {
+		switch {
+		case rows.Answered(d.ID):
+			return nil
+		case d.AliasOf != "":
+			return rows.Remove(d.ID)
+		}
+		return rows.Put(waiting(d))
+	})
+	if err != nil {
+		return err
+	}
+	position, err := json.Marshal(to)
+	if err != nil {
+		return err
+	}
+	return rows.Advance(string(position))
+}
+
+// waiting is what the listing shows of an advisory until it has a result.
+func waiting(d *ledger.Dossier) result.Result {
+	a := d.Advisory()
+	return result.Result{
+		ID: a.ID, Aliases: a.Aliases, Status: listing.Waiting, Updated: d.Received, Published: a.Published,
+		Summary: terse.Clip(cmp.Or(a.Summary, a.Description), maxSummary), Severity: a.Severity,
+	}
+}

@@ -1,0 +1,116 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// fewMessages are read with a request each; more are worth a consumer.
+	fewMessages = 16
+	// readAhead is how many messages a reader asks for at once.
+	readAhead = 64
+)
+
+// Extent says which stream this is, and how far it reaches.
+type Extent struct {
+	Created time.Time
+	// Last is the highest sequence that was ever given.
+	Last uint64
+}
+
+// Extent asks the stream's leader.
+func (s *Stream) Extent(ctx context.Context) (Extent, error) {
+	// Info on the shared handle would race with its other users.
+	fresh, err := Open(ctx, s.js, s.name)
+	if err != nil {
+		return Extent{}, err
+	}
+	info := fresh.stream.CachedInfo()
+	return Extent{Created: info.Created, Last: info.State.LastSeq}, nil
+}
+
+// Between passes to fn, oldest first, the messages past one sequence and up to
+// another. It takes no filter, which would cost the server a walk over every subject.
+func (s *Stream) Between(ctx context.Context, after, through uint64, fn func(Message) error) error {
+	if after >= through {
+		return nil
+	}
+	if through-after > fewMessages {
+		config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
+		return s.consume(ctx, config, through, fn)
+	}
+	for m, err := range s.Scan(ctx, ">", after) {
+		if err != nil || m.Sequence > through {
+			return err
+		}
+		if err := fn(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forever is the sequence at which a reader that follows a stream would stop.
+const forever = ^uint64(0)
+
+// Replay passes each subject's newest message to fn, oldest first. With follow
+// it then passes every new message until ctx ends.
+func (s *Stream) Replay(ctx context.Context, filter string, follow bool, fn func(Message) error) error {
+	through := forever
+	if !follow {
+		through-- // any end will do, since the reader stops when nothing is pending
+	}
+	config := jetstream.OrderedConsumerConfig{FilterSubjects: []string{filter}, DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy}
+	return s.consume(ctx, config, through, fn)
+}
+
+// consume passes on messages up to a sequence. Unless that is forever, it also
+// stops when there are no more.
+func (s *Stream) consume(ctx context.Context, config jetstream.OrderedConsumerConfig, through uint64, fn func(Message) error) error {
+	config.InactiveThreshold = time.Minute
+	consumer, err := s.stream.OrderedConsumer(ctx, config)
+	if err != nil {
+		return fmt.Errorf("read stream %s: %w", s.name, err)
+	}
+	defer s.discard(ctx, consumer)
+	follow := through == forever
+	if !follow && consumer.CachedInfo().NumPending == 0 {
+		return nil
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(readAhead))
+	if err != nil {
+		return fmt.Errorf("read stream %s: %w", s.name, err)
+	}
+	defer messages.Stop()
+	for {
+		wait := []jetstream.NextOpt{jetstream.NextContext(ctx)}
+		if !follow {
+			wait = []jetstream.NextOpt{jetstream.NextMaxWait(requestTimeout)}
+		}
+		raw, err := messages.Next(wait...)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return fmt.Errorf("read stream %s: %w", s.name, err)
+		}
+		m, pending, err := delivered(raw)
+		if err != nil || m.Sequence > through {
+			return err
+		}
+		if err := fn(m); err != nil || !follow && pending == 0 {
+			return err
+		}
+	}
+}
+
+// discard removes a reader's consumer, which every write would otherwise wake until it expires.
+func (s *Stream) discard(ctx context.Context, consumer jetstream.Consumer) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if info := consumer.CachedInfo(); info != nil {
+		_ = s.stream.DeleteConsumer(ctx, info.Name) // it expires anyway
+	}
+}
