@@ -1,0 +1,97 @@
+package patch
+
+import (
+	"slices"
+
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+)
+
+// Change is one step of a fix: a commit's number, then those of its equivalents.
+type Change []int32
+
+// arrange sorts changes into series. Those that one commit holds together are
+// the parts of one series, oldest first, each led by its commit on that branch.
+// The rest are the fixes of other branches. The first series has the first change.
+func arrange(log *commits.Log, changes []Change) [][]Change {
+	holders := make([][]bool, len(changes))
+	for i, change := range changes {
+		holders[i] = descendants(log, change...)
+	}
+	var all [][]Change
+	placed := make([]bool, len(changes))
+	for i, change := range changes {
+		if placed[i] {
+			continue
+		}
+		tip := fullest(descendants(log, change[0]), holders)
+		history := ancestors(log, tip)
+		var series []Change
+		for j, other := range changes {
+			if holders[j][tip] {
+				placed[j] = true
+				series = append(series, ledFrom(history, other))
+			}
+		}
+		slices.SortFunc(series, func(a, b Change) int { return int(a[0] - b[0]) })
+		all = append(all, series)
+	}
+	return all
+}
+
+// fullest returns the oldest of the eligible commits that hold the most changes.
+func fullest(eligible []bool, holders [][]bool) int32 {
+	best := 0
+	most := 0
+	for c, ok := range eligible {
+		held := 0
+		for _, holds := range holders {
+			if ok && holds[c] {
+				held++
+			}
+		}
+		if held > most {
+			best = c
+			most = held
+		}
+	}
+	return int32(best)
+}
+
+// ledFrom puts first the first of a change's commits that a history holds.
+func ledFrom(history []bool, change Change) Change {
+	return moveToFront(change, slices.IndexFunc(change, func(c int32) bool { return history[c] }))
+}
+
+func moveToFront(change Change, place int) Change {
+	return slices.Concat(change[place:place+1], change[:place], change[place+1:])
+}
+
+// descendants marks the live commits that hold any of the given ones.
+func descendants(log *commits.Log, from ...int32) []bool {
+	marked := make([]bool, len(log.Commits))
+	for _, c := range from {
+		marked[c] = true
+	}
+	// Parents have lower numbers than their children.
+	for c := int(slices.Min(from)); c < len(marked); c++ {
+		if log.Live[c] && slices.ContainsFunc(log.Commits[c].Parents, func(p int32) bool { return marked[p] }) {
+			marked[c] = true
+		}
+	}
+	return marked
+}
+
+// ancestors marks the commits that tip holds, itself among them.
+func ancestors(log *commits.Log, tip int32) []bool {
+	marked := make([]bool, len(log.Commits))
+	marked[tip] = true
+	for c := tip; c >= 0; c-- {
+		if !marked[c] {
+			continue
+		}
+		for _, parent := range log.Commits[c].Parents {
+			marked[parent] = true
+		}
+	}
+	return marked
+}
