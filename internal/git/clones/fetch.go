@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,20 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
-
-// remote is one conversation with a git server.
-type remote struct {
-	*guard
-	session transport.UploadPackSession
-	adv     *packp.AdvRefs
-}
 
 // update makes the clone of src sound, and current if fetch is true. It takes a
 // held folder and returns one, also on failure: another if the repository moved.
@@ -139,40 +124,6 @@ func (s *Store) recordMove(ctx context.Context, from, to string) error {
 	return f.writeState(st)
 }
 
-// list asks for the remote's refs, once.
-func (r *remote) list(ctx context.Context) error {
-	if r.adv != nil {
-		return nil
-	}
-	endpoint, err := transport.NewEndpoint(bare(r.src.remote))
-	if err != nil {
-		return err
-	}
-	if r.session, err = githttp.NewClient(&http.Client{Transport: r.guard}).NewUploadPackSession(endpoint, nil); err != nil {
-		return err
-	}
-	r.adv, err = r.session.AdvertisedReferencesContext(ctx)
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		r.adv, err = packp.NewAdvRefs(), nil
-	}
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		return urlErr.Err // the URL may be a redirect's, with a token in it
-	}
-	if err != nil {
-		return fmt.Errorf("read the list of branches: %w", err)
-	}
-	return nil
-}
-
-// key is the key of the address that answered. A clone holds only what that
-// address sent, so a redirect cannot put commits into another's clone.
-func (r *remote) key() string {
-	if r.src.mirrored {
-		return r.src.key
-	}
-	return keyOf(r.listed)
-}
-
 // receive fetches what f's clone lacks. A first clone is made in a scratch
 // folder and renamed; later, packs land before the refs that need them.
 func (s *Store) receive(ctx context.Context, f *folder, r *remote, st state) (grew bool, err error) {
@@ -261,51 +212,3 @@ func holdsAll(gitDir string, wants []plumbing.Hash) error {
 	}
 	return nil
 }
-
-// download saves a pack of at most limit bytes at path.
-func (r *remote) download(ctx context.Context, path string, wants, haves []plumbing.Hash, limit int64) error {
-	req := packp.NewUploadPackRequestFromCapabilities(r.adv.Capabilities)
-	req.Wants, req.Haves = wants, haves
-	if r.adv.Capabilities.Supports(capability.NoProgress) {
-		if err := req.Capabilities.Set(capability.NoProgress); err != nil {
-			return err
-		}
-	}
-	resp, err := r.session.UploadPack(ctx, req)
-	// go-git skips a request for nothing but ancestors, as after a reset.
-	if errors.Is(err, transport.ErrEmptyUploadPackRequest) {
-		return os.WriteFile(path, packHeader(0), 0o600)
-	}
-	if err != nil {
-		return fmt.Errorf("ask for commits: %w", err)
-	}
-	defer func() { _ = resp.Close() }()
-	var pack io.Reader = resp
-	if req.Capabilities.Supports(capability.Sideband64k) {
-		pack = sideband.NewDemuxer(sideband.Sideband64k, resp)
-	} else if req.Capabilities.Supports(capability.Sideband) {
-		pack = sideband.NewDemuxer(sideband.Sideband, resp)
-	}
-
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	pack = io.LimitReader(pack, limit+1)
-	for size, mib := int64(0), 1; ; mib++ {
-		n, err := io.CopyN(file, pack, 1<<20)
-		switch size += n; {
-		case size > limit:
-			return fmt.Errorf("%w: over %.6g MiB (see --max-repo-size)", ErrTooLarge, float64(r.options.MaxSize)/(1<<20))
-		case errors.Is(err, io.EOF):
-			r.options.Progress(r.src.shown, downloadStage, mib, mib)
-			return file.Close()
-		case err != nil:
-			return fmt.Errorf("download: %w", err)
-		}
-		r.options.Progress(r.src.shown, downloadStage, mib, 0)
-	}
-}
-
-const downloadStage = "download (MiB)"

@@ -212,10 +212,11 @@ func TestBrokenRemotes(t *testing.T) {
 		{"cut pack", halfPack(repo, func(http.ResponseWriter, *http.Request) {}), Options{}, "EOF", false},
 		{"no git server", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = w.Write([]byte("<html>Welcome</html>"))
-		}), Options{}, "list of branches", false},
+		}), Options{}, "web page", false},
 		{"absent", status(404), Options{}, "404", true},
 		{"private", status(401), Options{}, "401", true},
-		{"throttled", status(429), Options{}, "429", false},
+		{"forbidden", status(403), Options{}, "403", false},
+		{"sign-in page", http.RedirectHandler("/login", http.StatusFound), Options{}, "sign-in", false},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			f, data := newForge(t, test.handler), t.TempDir()

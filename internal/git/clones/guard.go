@@ -55,10 +55,11 @@ type network struct {
 	open    *http.Transport // any address, and the environment's proxy
 	guarded *http.Transport // only addresses that permit accepts
 	permit  func(netip.Addr) bool
+	hosts   hosts
 }
 
 func newNetwork() *network {
-	n := &network{permit: public}
+	n := &network{permit: public, hosts: hosts{pace: usualPace, firstPause: firstPause}}
 	// Control sees the very address that is about to be connected to, so a name
 	// that resolves differently the second time gains nothing.
 	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
@@ -100,28 +101,22 @@ type guard struct {
 	options Options
 	network *network
 	src     source
-	// abort ends the fetch with a cause. go-git's wrappers would hide it from errors.Is.
+	// abort ends the fetch with a cause, which go-git's decoders would hide from errors.Is.
 	abort context.CancelCauseFunc
-	// listed is the repository's URL after redirects.
-	listed string
 }
 
-func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := g.send(req)
-	if err != nil {
-		g.abort(err)
-	}
-	return resp, err
-}
-
-func (g *guard) send(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	req.Header.Del("Authorization")
+func (g *guard) RoundTrip(original *http.Request) (*http.Response, error) {
+	req := original.Clone(original.Context())
 	transport, err := g.route(req)
 	if err != nil {
 		if req.Response != nil {
 			err = fmt.Errorf("redirect: %w", err)
 		}
+		return nil, err
+	}
+	g.authorize(req)
+	ownMirror := g.src.mirrored && g.operatorNamed(req.URL)
+	if err := g.network.hosts.get(plainHost(req.URL.Host)).awaitTurn(req.Context(), !ownMirror); err != nil {
 		return nil, err
 	}
 	stall := time.AfterFunc(g.options.StallTimeout, func() {
@@ -132,27 +127,23 @@ func (g *guard) send(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := statusError(resp.StatusCode); err != nil {
+	if err := g.refusal(req, resp); err != nil {
 		_ = resp.Body.Close() // unread: it might echo a credential
 		return nil, err
 	}
 	body := &watchedBody{ReadCloser: resp.Body, guard: g, stall: stall, left: maxAdvertisement}
-	if req.Method == http.MethodGet {
-		g.listed = strings.TrimSuffix(bare(req.URL), "/info/refs")
-	} else {
+	if req.Method == http.MethodPost {
 		body.left += g.options.MaxSize // the pack itself is capped where it is written
 	}
 	resp.Body = body
 	return resp, nil
 }
 
-// route picks req's transport, and adds credentials for their own origin only.
+func (g *guard) operatorNamed(u *url.URL) bool { return g.src.trusted && sameOrigin(g.src.remote, u) }
+
+// route picks req's transport. It lets plain http through only to an origin that the operator named.
 func (g *guard) route(req *http.Request) (*http.Transport, error) {
-	if remote := g.src.remote; g.src.trusted && sameOrigin(remote, req.URL) {
-		if remote.User != nil {
-			password, _ := remote.User.Password()
-			req.SetBasicAuth(remote.User.Username(), password)
-		}
+	if g.operatorNamed(req.URL) {
 		return g.network.open, nil
 	}
 	if err := g.options.admit(req.URL); err != nil {
@@ -161,22 +152,42 @@ func (g *guard) route(req *http.Request) (*http.Transport, error) {
 	return g.network.untrusted(req)
 }
 
+// authorize gives a routed request the credentials of its own host, and no others.
+func (g *guard) authorize(req *http.Request) {
+	req.Header.Del("Authorization")
+	if user := g.src.remote.User; user != nil && g.operatorNamed(req.URL) {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+	} else if token, ok := g.options.tokenFor(req.URL); ok {
+		req.SetBasicAuth(token.user(), token.Secret)
+	}
+}
+
 // sameOrigin also accepts the usual move from http to https.
 func sameOrigin(from, to *url.URL) bool {
 	return strings.EqualFold(from.Host, to.Host) && (from.Scheme == to.Scheme || to.Scheme == "https")
 }
 
-func statusError(code int) error {
+// refusal returns the error that a reply's status stands for, if any.
+func (g *guard) refusal(req *http.Request, resp *http.Response) error {
+	code := resp.StatusCode
+	_, hasToken := g.options.tokenFor(req.URL)
 	switch {
 	case code < http.StatusBadRequest:
 		return nil
-	// Forges answer 401 for a repository that is private or absent, and 403 when they throttle.
+	case throttles(req, resp):
+		return g.network.hosts.pause(plainHost(req.URL.Host), resp.Header.Get("Retry-After"))
+	case code == http.StatusUnauthorized && hasToken:
+		return fmt.Errorf("%s refused its --clone-token (HTTP %d)", req.URL.Host, code)
+	// To a client with no token, forges answer 401 for a repository that is private or absent.
 	case code == http.StatusUnauthorized, code == http.StatusNotFound, code == http.StatusGone,
 		code == http.StatusUnavailableForLegalReasons:
 		return fmt.Errorf("%w, or it is private (HTTP %d)", ErrNotFound, code)
 	}
-	return fmt.Errorf("HTTP %d %s", code, http.StatusText(code))
+	return httpError(code)
 }
+
+func httpError(code int) error { return fmt.Errorf("HTTP %d %s", code, http.StatusText(code)) }
 
 // watchedBody ends the fetch if the remote goes quiet or never stops.
 type watchedBody struct {

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/time/rate"
+
 	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 )
 
@@ -55,6 +57,7 @@ func open(t *testing.T, data string, o Options) *Store {
 	t.Helper()
 	s, err := Open(data, o)
 	check(t, err)
+	s.network.hosts.pace = rate.Inf
 	return s
 }
 

@@ -41,6 +41,11 @@ type Options struct {
 	// AllowedHosts are the hosts that an advisory may name, as patterns such as
 	// "*.example.org". The word "default" stands for [DefaultHosts].
 	AllowedHosts []string
+	// Tokens lift a host's limits on anonymous clones, and open its private repositories.
+	Tokens []Token
+	// NoWait makes a clone from a host that is throttling fail at once, for a
+	// caller that has a queue. Otherwise it waits for up to two minutes.
+	NoWait bool
 	// Watch limits the repositories that an advisory may name to those under
 	// patterns such as "github.com/apache" or "*/tomcat*". Empty means all.
 	Watch []string
@@ -77,6 +82,11 @@ func (o Options) Validate() error {
 			return err
 		}
 	}
+	for _, t := range o.Tokens {
+		if err := t.validate(); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -106,9 +116,8 @@ func (o Options) withDefaults() Options {
 }
 
 func (o Options) allows(host string) bool {
-	host = strings.TrimSuffix(strings.ToLower(host), ":443")
 	for _, pattern := range o.AllowedHosts {
-		if ok, _ := path.Match(pattern, host); ok {
+		if ok, _ := path.Match(pattern, plainHost(host)); ok {
 			return true
 		}
 	}

@@ -95,7 +95,7 @@ func (s *Store) Get(ctx context.Context, location string, operator, fetch bool) 
 	if src.local != "" {
 		f, err = s.hold(ctx, src.key)
 	} else {
-		f, err = s.cloned(ctx, src, fetch)
+		f, err = s.patiently(ctx, func() (*folder, error) { return s.cloned(ctx, src, fetch) })
 	}
 	if err != nil {
 		return Clone{}, nil, fmt.Errorf("%s: %w", src.shown, err)
