@@ -2,6 +2,7 @@ package consumers
 
 import (
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
@@ -65,7 +66,12 @@ func difference(last, next result.Result, closely bool) string {
 			return what + " of " + terse.Hash(c.Commit)
 		}
 	}
+	if what := affectedDifference(last.Affected, next.Affected); what != "" {
+		return what
+	}
 	switch {
+	case !reflect.DeepEqual(last.Stated, next.Stated):
+		return "other stated ranges"
 	case !slices.EqualFunc(last.Warnings, next.Warnings, sameWarning):
 		return "other warnings"
 	case !slices.Equal(last.Aliases, next.Aliases):
@@ -80,16 +86,22 @@ func difference(last, next result.Result, closely bool) string {
 
 func candidateDifference(a, b result.Candidate) string {
 	switch {
-	case !slices.EqualFunc(a.Equivalents, b.Equivalents, func(x, y result.Equivalent) bool { return x.Commit == y.Commit }):
+	case !slices.EqualFunc(a.Equivalents, b.Equivalents, sameEquivalent):
 		return "other equivalents"
 	case !slices.Equal(a.AllReleases(), b.AllReleases()):
 		return "other releases"
 	case a.Linked != b.Linked || a.Unverified != b.Unverified || a.Partial != b.Partial || a.Confirmed != b.Confirmed:
 		return "another standing"
+	case !reflect.DeepEqual(a.Doubt, b.Doubt) || a.Unmerged != b.Unmerged:
+		return "another standing"
 	case math.Abs(a.Confidence-b.Confidence) >= confidenceStep:
 		return "another confidence"
 	}
 	return ""
+}
+
+func sameEquivalent(a, b result.Equivalent) bool {
+	return a.Commit == b.Commit && a.Kind == b.Kind && a.Bundled == b.Bundled && a.Unmerged == b.Unmerged
 }
 
 // sameWarning passes over the text of errors, which can hold a port or a time.

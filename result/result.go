@@ -57,6 +57,10 @@ type Result struct {
 	Candidates []Candidate `json:"candidates"`
 	Verdicts   []Verdict   `json:"verdicts,omitempty"`
 
+	Stated *Stated `json:"stated,omitempty"`
+	// Affected is set if a fix is known, or was and has been reverted.
+	Affected *Affected `json:"affected,omitempty"`
+
 	Conclusion *Conclusion `json:"conclusion,omitempty"`
 	// History holds the latest verdicts of any kind, oldest first, standing or not.
 	History []Verdict `json:"history,omitempty"`
@@ -81,6 +85,10 @@ type Candidate struct {
 	Confidence float64 `json:"confidence"`
 	// Linked is true if the advisory itself names this commit or an equivalent.
 	Linked bool `json:"linked,omitempty"`
+	// Doubt says why a commit that the advisory names is not taken as the fix. Linked is then false.
+	Doubt *Note `json:"doubt,omitempty"`
+	// Unmerged is true if only a topic branch holds the commit.
+	Unmerged bool `json:"unmerged,omitempty"`
 	// Unverified is true for a linked commit that was not seen in the repository.
 	Unverified bool `json:"unverified,omitempty"`
 	// Partial is true for a linked or confirmed candidate that another one builds on.
@@ -97,6 +105,7 @@ type Candidate struct {
 const (
 	Backport = "backport" // the same change on another branch
 	Merge    = "merge"    // the merge that brought in just this change
+	Original = "original" // the commit that the candidate, a merge, brought in
 )
 
 // Equivalent is another commit that carries a candidate's change.
@@ -107,6 +116,10 @@ type Equivalent struct {
 	Date     time.Time `json:"date,omitzero"`
 	Files    []string  `json:"files,omitempty"`
 	Releases []string  `json:"releases"`
+	// Bundled is true if the commit carries more than the fix.
+	Bundled bool `json:"bundled,omitempty"`
+	// Unmerged is true if only a topic branch holds the commit.
+	Unmerged bool `json:"unmerged,omitempty"`
 }
 
 // Note is one checkable fact: evidence for a candidate, or a warning.

@@ -68,7 +68,10 @@ func TestTheSchemaNamesEveryFieldAndStatus(t *testing.T) {
 		t.Fatal(err)
 	}
 	schema.Defs["result"] = schema.object
-	for _, value := range []any{result.Result{}, result.Candidate{}, result.Equivalent{}, result.Note{}, result.Verdict{}, result.Conclusion{}} {
+	for _, value := range []any{
+		result.Result{}, result.Candidate{}, result.Equivalent{}, result.Note{}, result.Verdict{}, result.Conclusion{},
+		result.Stated{}, result.Range{}, result.Affected{}, result.Start{}, result.Line{}, result.Span{}, result.Function{}, result.CommitRange{},
+	} {
 		kind := reflect.TypeOf(value)
 		described := schema.Defs[strings.ToLower(kind.Name())].Properties
 		for field := range kind.Fields() {
