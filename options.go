@@ -37,8 +37,11 @@ type Options struct {
 }
 
 // CloneOptions say where repositories may come from, and within which limits:
-// Mirrors, AllowedHosts, Watch, MaxSize, DiskBudget, Timeout and StallTimeout.
+// Mirrors, AllowedHosts, Tokens, NoWait, Watch, MaxSize, DiskBudget, Timeout and StallTimeout.
 type CloneOptions = clones.Options
+
+// CloneToken is a Secret, and optionally its User, for clones from one Host.
+type CloneToken = clones.Token
 
 // Mirror makes the repositories under Prefix come from Replacement, which is an
 // http(s) URL or a local folder.

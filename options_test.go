@@ -13,6 +13,7 @@ import (
 func TestEveryOptionCanBeNamedFromOutside(t *testing.T) {
 	aliased := []reflect.Type{
 		reflect.TypeFor[patchtrace.CloneOptions](),
+		reflect.TypeFor[patchtrace.CloneToken](),
 		reflect.TypeFor[patchtrace.Mirror](),
 		reflect.TypeFor[patchtrace.ElasticsearchOptions](),
 		reflect.TypeFor[patchtrace.EmbedderOptions](),

@@ -18,6 +18,7 @@ max-repo-size: 2GiB
 disk-budget: 50GiB
 #watch: [github.com/apache/*, gitlab.com/example/*]
 #allow-host: [default, git.example.org]
+#clone-token: [github.com=your-token]
 
 # Where new answers are announced.
 #chat: [slack=https://hooks.example.org/your-hook]

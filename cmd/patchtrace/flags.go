@@ -67,6 +67,7 @@ type indexFlags struct {
 
 	Mirror       []string `group:"Repositories" sep:"none" placeholder:"PREFIX=REPLACEMENT" help:"Clone URLs under PREFIX from another URL, or read them in a local folder. Repeatable."`
 	AllowHost    []string `group:"Repositories" placeholder:"HOST" help:"The hosts that advisories may name, such as *.example.org. \"default\" stands for the built-in list of forges."`
+	CloneToken   []string `group:"Repositories" placeholder:"HOST=TOKEN" secret:"" help:"A token for clones from that host alone, or HOST=USER:TOKEN. It lifts limits on anonymous clones, and opens private repositories. Repeatable."`
 	Watch        []string `group:"Repositories" placeholder:"PATTERN" help:"Follow only these repositories, such as github.com/apache/*. Default: all."`
 	MaxRepoSize  byteSize `group:"Repositories" placeholder:"SIZE" default:"${max_repo_size}" help:"The largest clone. Default: ${default}."`
 	DiskBudget   byteSize `group:"Repositories" placeholder:"SIZE" default:"${disk_budget}" help:"Room for clones and indexes; the least recently used make way. Default: ${default}."`
@@ -131,6 +132,13 @@ func (f indexFlags) options() (tracer.Options, error) {
 			return o, usageError{fmt.Errorf("--mirror: %w", err)}
 		}
 		o.Clones.Mirrors = append(o.Clones.Mirrors, mirror)
+	}
+	for _, spec := range f.CloneToken {
+		token, err := clones.ParseToken(spec)
+		if err != nil {
+			return o, usageError{fmt.Errorf("--clone-token: %w", err)}
+		}
+		o.Clones.Tokens = append(o.Clones.Tokens, token)
 	}
 	switch err := o.Clones.Validate(); {
 	case err != nil:

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/patchtrace/patchtrace/internal/git/clones"
 )
 
 const (
@@ -33,6 +35,10 @@ func secrets(command *kong.Context) (found []string) {
 		for _, value := range values {
 			if flag.Tag.Has("secret") {
 				found = append(found, value)
+			}
+			if flag.Name == "clone-token" {
+				token, _ := clones.ParseToken(value) // a wrong one is hidden whole
+				found = append(found, token.Secret)
 			}
 			found = append(found, passwords(value)...)
 		}
