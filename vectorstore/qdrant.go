@@ -23,9 +23,6 @@ import (
 	"github.com/patchtrace/patchtrace/internal/retry"
 )
 
-// wideVector is the dimension from which a collection is quantized.
-const wideVector = 1024
-
 // QdrantOptions say how to reach a Qdrant server.
 type QdrantOptions struct {
 	// Addr is the gRPC address: HOST, HOST:PORT, or either after http:// or
@@ -144,12 +141,9 @@ func (q *Qdrant) prepare(ctx context.Context, collection string, dimension int) 
 			Datatype: qdrant.Datatype_Float16.Enum(),
 			OnDisk:   new(true),
 		}),
-		// Nothing looks for neighbours, so a graph of them would be wasted.
+		// Only exact searches are made, which read neither a graph of neighbours nor a quantized copy.
 		HnswConfig:    &qdrant.HnswConfigDiff{M: new(uint64(0))},
 		OnDiskPayload: new(true),
-	}
-	if dimension >= wideVector {
-		create.QuantizationConfig = qdrant.NewQuantizationScalar(&qdrant.ScalarQuantization{Type: qdrant.QuantizationType_Int8})
 	}
 	get := &qdrant.GetCollectionInfoRequest{CollectionName: collection}
 	info, err := q.client.Collections().Get(ctx, get)

@@ -72,7 +72,7 @@ func TestOneCollectionPerEmbedder(t *testing.T) {
 		}
 		reply, err := server.Client.Collections().Get(t.Context(), &qdrant.GetCollectionInfoRequest{CollectionName: server.Prefix + "-" + spaceName(embedder)})
 		must(t, err)
-		if quantized := reply.Result.Config.QuantizationConfig != nil; quantized != (embedder == "large") || reply.Result.PayloadSchema["repository"] == nil {
+		if reply.Result.Config.QuantizationConfig != nil || reply.Result.PayloadSchema["repository"] == nil {
 			t.Errorf("the %s collection is %v", embedder, reply.Result)
 		}
 	}
