@@ -24,6 +24,8 @@ const (
 	readGap  = 4 << 10   // skipping fewer bytes costs more than copying them
 )
 
+const fileExtension = ".vectors"
+
 // fileStore is an append-only file. Writers take turns through a lock file.
 // Readers need no lock, because they believe only records whose checksum holds.
 type fileStore struct {
@@ -47,7 +49,7 @@ type location struct {
 // about 0.001. Processes may share the store. Whatever follows a torn or damaged
 // record counts as missing; a file from a newer release is refused.
 func OpenFile(dir, embedder string) (Store, error) {
-	s := &fileStore{path: filepath.Join(dir, spaceName(embedder)+".vectors")}
+	s := &fileStore{path: filepath.Join(dir, spaceName(embedder)+fileExtension)}
 	if _, err := s.catchUp(); err != nil {
 		return nil, errors.Join(s.wrap("open", err), s.Close())
 	}
@@ -247,6 +249,31 @@ func (s *fileStore) cut(dimension int) (err error) {
 	}
 	if s.header = h; s.records == nil {
 		s.records, s.end = map[Hash]location{}, int64(headerSize)
+	}
+	return nil
+}
+
+// Clear deletes the repository's vectors, those of other embedders included.
+func (s *fileStore) Clear(context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	dir := filepath.Dir(s.path)
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s.wrap("delete", err)
+	}
+	if s.file != nil {
+		_ = s.file.Close() // Windows deletes no open file, and its content is not wanted
+		s.file = nil
+	}
+	s.forget()
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != fileExtension {
+			continue
+		}
+		if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
+			return s.wrap("delete", err)
+		}
 	}
 	return nil
 }

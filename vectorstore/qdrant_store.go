@@ -230,6 +230,21 @@ func (s *qdrantStore) upsert(ctx context.Context, points []*qdrant.PointStruct, 
 	return err
 }
 
+// Clear deletes the repository's points from this embedder's collection.
+func (s *qdrantStore) Clear(ctx context.Context) error {
+	s.distrust()
+	own := &qdrant.Filter{Must: []*qdrant.Condition{qdrant.NewMatchKeyword("repository", s.repository)}}
+	_, err := s.q.client.Points().Delete(ctx, &qdrant.DeletePoints{
+		CollectionName: s.collection,
+		Points:         qdrant.NewPointsSelectorFilter(own),
+		Wait:           new(true),
+	})
+	if absent(err) {
+		return nil
+	}
+	return s.wrap("delete", err)
+}
+
 // Flush has nothing to do: Put waits until the server has logged and applied its points.
 func (s *qdrantStore) Flush(context.Context) error { return nil }
 

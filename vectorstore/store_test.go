@@ -1,6 +1,7 @@
 package vectorstore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -233,5 +234,24 @@ func TestConcurrentWriters(t *testing.T) {
 		}
 		group.Wait()
 		wantScores(t, b.open("r", "e"), all)
+	})
+}
+
+func TestClearTakesOneRepositorysVectors(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		commits := sample(1, 3, 8)
+		cleared := b.open("one", "model")
+		kept := b.open("two", "model")
+		clearer := cleared.(interface{ Clear(context.Context) error })
+		must(t, clearer.Clear(t.Context()))
+		must(t, cleared.Put(t.Context(), commits))
+		must(t, kept.Put(t.Context(), commits))
+
+		must(t, clearer.Clear(t.Context()))
+		wantMissing(t, cleared, commits, 0, 1, 2)
+		wantScores(t, kept, commits)
+		commits[1].Vector = commits[2].Vector
+		must(t, cleared.Put(t.Context(), commits))
+		wantScores(t, cleared, commits)
 	})
 }

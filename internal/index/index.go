@@ -60,6 +60,7 @@ type Index struct {
 	lock    *flock.Flock
 	catalog atomic.Pointer[catalog.Catalog]
 	damaged atomic.Bool // a reader found that the catalog must be rebuilt
+	partial atomic.Bool
 
 	writer   sync.Mutex
 	embedded *commits.Log // the last log whose vectors were all stored

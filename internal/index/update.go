@@ -18,12 +18,7 @@ func (x *Index) Update(ctx context.Context) (added int, err error) {
 	x.writer.Lock()
 	defer x.writer.Unlock()
 	for range 2 {
-		if added, err = x.updateText(ctx); err == nil {
-			err = x.compact(ctx)
-		}
-		if err == nil {
-			err = x.updateVectors(ctx)
-		}
+		added, err = x.updateOnce(ctx)
 		if !errors.Is(err, ErrStale) { // embedding can be what finds damaged excerpts
 			break
 		}
@@ -32,6 +27,22 @@ func (x *Index) Update(ctx context.Context) (added int, err error) {
 		return added, fmt.Errorf("index %s: %w", x.o.Git, err)
 	}
 	return added, nil
+}
+
+func (x *Index) updateOnce(ctx context.Context) (int, error) {
+	added, err := x.updateText(ctx)
+	if err != nil {
+		return added, err
+	}
+	if err := x.compact(ctx); err != nil {
+		return added, err
+	}
+	again, err := x.fillIn(ctx)
+	added = max(added, again)
+	if err != nil {
+		return added, err
+	}
+	return added, x.updateVectors(ctx)
 }
 
 func (x *Index) updateText(ctx context.Context) (added int, err error) {

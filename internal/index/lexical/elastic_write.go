@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -93,6 +94,24 @@ func (x *elasticIndex) Add(ctx context.Context, log *commits.Log, docs []Doc) er
 	return nil
 }
 
+// Clear names each document, since deleting by a query is an optional module of the server.
+func (x *elasticIndex) Clear(ctx context.Context, log *commits.Log) error {
+	const perRequest = 10_000
+	var items [][]byte
+	for i := range log.Commits {
+		c := &log.Commits[i]
+		for file := -1; file < len(c.Files); file++ {
+			items = append(items, fmt.Appendf(nil, `{"delete":{"_id":"%s.%s.%d"}}`+"\n", x.id, c.Hash, file))
+		}
+	}
+	for batch := range slices.Chunk(items, perRequest) {
+		if err := x.bulk(ctx, batch); err != nil {
+			return x.wrap("delete from", err)
+		}
+	}
+	return x.Flush(ctx)
+}
+
 // bulk stores items, sending again only those that the cluster put off.
 func (x *elasticIndex) bulk(ctx context.Context, items [][]byte) error {
 	return retry.Do(ctx, func() (err error) {
@@ -108,15 +127,21 @@ func (x *elasticIndex) bulk(ctx context.Context, items [][]byte) error {
 	})
 }
 
+// itemReply tells what became of one item of a bulk request.
+type itemReply struct {
+	Status int
+	Error  elasticError
+}
+
+// done is true also if the document was there already, or gone already.
+func (r itemReply) done() bool {
+	return r.Status == http.StatusConflict || r.Status != 0 && r.Error.Type == ""
+}
+
 // send returns the items that are worth another try, with the reason for one of them.
 func (x *elasticIndex) send(ctx context.Context, items [][]byte) (again [][]byte, err error) {
 	var reply struct {
-		Items []struct {
-			Create struct {
-				Status int
-				Error  elasticError
-			}
-		}
+		Items []struct{ Create, Delete itemReply }
 	}
 	err = x.e.call(ctx, bytes.Join(items, nil), &reply, func(body io.Reader) esapi.Request {
 		return esapi.BulkRequest{Index: x.alias, Body: body, RequireAlias: new(true), FilterPath: []string{"items.*.status", "items.*.error", "error"}}
@@ -128,9 +153,11 @@ func (x *elasticIndex) send(ctx context.Context, items [][]byte) (again [][]byte
 		return nil, fmt.Errorf("%d documents were sent, but the reply tells of %d", len(items), len(reply.Items))
 	}
 	for i, item := range reply.Items {
-		failure := &item.Create.Error
-		switch failure.status = item.Create.Status; {
-		case failure.status == http.StatusCreated, failure.status == http.StatusConflict: // there now, or already
+		outcome := cmp.Or(item.Create, item.Delete)
+		failure := &outcome.Error
+		failure.status = outcome.Status
+		switch {
+		case outcome.done():
 		case failure.busy(), noIndex(failure):
 			again, err = append(again, items[i]), cmp.Or(err, error(failure))
 		default:

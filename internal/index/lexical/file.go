@@ -167,6 +167,11 @@ func (x *fileIndex) Flush(context.Context) (err error) {
 	return x.write(from, merged)
 }
 
+func (x *fileIndex) Clear(context.Context, *commits.Log) error {
+	x.pending = nil
+	return x.replace(0, nil)
+}
+
 // write stores a segment in place of segments[from:].
 func (x *fileIndex) write(from int, sb *segmentBuilder) error {
 	// Names sort by first commit and then longest first, so after a crash a merge hides its parts.

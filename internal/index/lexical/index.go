@@ -56,6 +56,8 @@ type Index interface {
 	Add(ctx context.Context, log *commits.Log, docs []Doc) error
 	// Flush makes what was added durable and searchable.
 	Flush(ctx context.Context) error
+	// Clear drops the log's commits, so that they can be added with other terms.
+	Clear(ctx context.Context, log *commits.Log) error
 	// Search returns a score for each of the log's commits, or for File, each of
 	// its files. A back end may leave all but the best 10,000 at zero.
 	Search(ctx context.Context, log *commits.Log, field Field, terms []token.Term) ([]float32, error)

@@ -170,3 +170,24 @@ func TestAWipeIsNoticedAndMended(t *testing.T) {
 		expectBM25(t, x, log, docs)
 	})
 }
+
+func TestClearedCommitsTakeOtherTerms(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		log, docs := history(5, 10)
+		x := b.open("a")
+		add(t, x, log, docs)
+		for range 2 { // the second time they are gone already
+			if err := x.Clear(t.Context(), log); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if missing := must(x.Missing(t.Context(), log)); len(missing) != len(docs) {
+			t.Errorf("missing: %v", missing)
+		}
+		docs[3].Message = []lexical.Count{{Term: term(99), N: 1}}
+		add(t, x, log, docs)
+		if got := must(x.Search(t.Context(), log, lexical.Message, []token.Term{term(99)})); got[3] == 0 {
+			t.Errorf("got %v", got)
+		}
+	})
+}
