@@ -37,6 +37,7 @@ func (s *search) rankBest(ctx context.Context) ([]scored, error) {
 		short[i].score = score
 		short[i].features = second.rows[i]
 	}
+	s.yieldToSiblings(short)
 	slices.SortStableFunc(short, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	for i := len(short); i < len(order); i++ {
 		order[i].score = short[len(short)-1].score

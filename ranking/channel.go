@@ -13,7 +13,7 @@ import (
 // channel is one score for every commit.
 type channel struct {
 	scores []float32
-	// top holds the best live commits, in order.
+	// top holds the best eligible commits, in order.
 	top []hit
 }
 
@@ -24,17 +24,17 @@ func (s *search) channel(ctx context.Context, field lexical.Field, terms []token
 	return s.newChannel(s.bm25(ctx, field, terms))
 }
 
-func (h *History) newChannel(scores []float32) *channel {
-	return &channel{scores, h.best(scores, channelDepth)}
+func (s *search) newChannel(scores []float32) *channel {
+	return &channel{scores, s.best(scores, channelDepth)}
 }
 
-// best returns the n live commits with the highest positive scores, in order.
-func (h *History) best(scores []float32, n int) []hit {
+// best returns the n eligible commits with the highest positive scores, in order.
+func (s *search) best(scores []float32, n int) []hit {
 	// A histogram of the floats' leading bits finds a cut-off without sorting them all.
 	const shift = 19
 	var counts [1 << (31 - shift)]int32
 	for c, v := range scores {
-		if v > 0 && h.log.Live[c] {
+		if v > 0 && s.eligible[c] {
 			counts[math.Float32bits(v)>>shift]++
 		}
 	}
@@ -47,11 +47,11 @@ func (h *History) best(scores []float32, n int) []hit {
 	cutoff := math.Float32frombits(uint32(bucket) << shift)
 	hits := make([]hit, 0, kept)
 	for c, v := range scores {
-		if v > 0 && v >= cutoff && h.log.Live[c] {
+		if v > 0 && v >= cutoff && s.eligible[c] {
 			hits = append(hits, hit{int32(c), float64(v)})
 		}
 	}
-	h.sortHits(hits)
+	s.sortHits(hits)
 	return hits[:min(n, len(hits))]
 }
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/patchtrace/patchtrace/internal/model/embedding"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 	"github.com/patchtrace/patchtrace/ranking"
 )
@@ -64,15 +63,8 @@ func TestARemovedFeatureStopsRankingButNotTheExport(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	static, err := embedding.Builtin()
-	if err != nil {
-		t.Fatal(err)
-	}
 	outdated := strings.Replace(string(model), "text.hunks", "text.removed", 1)
-	models, err := ranking.Load(fstest.MapFS{"pool.txt": {Data: []byte(outdated)}}, static)
-	if err != nil {
-		t.Fatal(err)
-	}
+	models := loadModels(t, fstest.MapFS{"pool.txt": {Data: []byte(outdated)}})
 	p := newProject(t)
 	p.commit("only", "Escape the term", map[string]string{"search.js": "escape(term)"})
 	p.view(t, func(v *tracer.View) {

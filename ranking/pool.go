@@ -83,7 +83,7 @@ const (
 
 // How the blend of texts is traded against time and releases in choosing the pool.
 const (
-	// baseScore keeps every score positive, as [History.best] needs.
+	// baseScore keeps every score positive, as [search.best] needs.
 	baseScore = 10
 	// distancePenalty is taken for each factor of e in commits from the nearest date.
 	distancePenalty = 0.2

@@ -50,8 +50,14 @@ type Request struct {
 	Top      int
 	// Pinned commits come first, in this order, each leading its equivalents.
 	Pinned []int32
-	// Excluded commits are left out, with their equivalents.
+	// Excluded commits are left out, with their equivalents, even if pinned. The
+	// rest is ranked as if they had never been made.
 	Excluded []int32
+	// Barred, if set, leaves out any number of commits in the same way, unless they are pinned.
+	Barred func(commit int32) bool
+	// Claims holds what [Models.Claims] returned for the repository's advisories, in
+	// any order. The best ranker takes a commit that another claims as less likely.
+	Claims []Claim
 	// Observe, if set, receives every table of features that a model scores, with
 	// the commits of each row. Training exports them. A feature that a model needs
 	// and this version lacks is then a missing value, and no error.
@@ -71,6 +77,8 @@ type scored struct {
 	members  []equivalent.Member
 	score    float64
 	features []float32
+	// rival is the strongest claim of a sibling, if any.
+	rival Claim
 }
 
 // Rank returns the pinned commits and then the best others, Top in all.
@@ -107,7 +115,7 @@ const maxBesidePinned = 0.5
 // candidates lists the pinned commits and then the ranked groups, less the excluded.
 func (s *search) candidates(order []scored, confidences []float64) []Candidate {
 	var candidates []Candidate
-	taken := map[int32]bool{}
+	taken := s.withEquivalents(s.req.Excluded)
 	take := func(members []equivalent.Member, confidence float64) {
 		if slices.ContainsFunc(members, func(m equivalent.Member) bool { return taken[m.Commit] }) {
 			return
@@ -116,11 +124,6 @@ func (s *search) candidates(order []scored, confidences []float64) []Candidate {
 			taken[member.Commit] = true
 		}
 		candidates = append(candidates, Candidate{Members: members, Confidence: confidence, Evidence: s.evidence(members)})
-	}
-	for _, c := range s.req.Excluded {
-		for _, member := range s.equivalents.Group(c) {
-			taken[member.Commit] = true
-		}
 	}
 	for _, c := range s.req.Pinned {
 		take(ledBy(s.equivalents.Group(c), c), 1)
@@ -138,8 +141,19 @@ func (s *search) candidates(order []scored, confidences []float64) []Candidate {
 	return candidates
 }
 
-// wanted is how many groups to rank, so that Top remain after exclusions.
-func (s *search) wanted() int { return max(s.req.Top+len(s.req.Excluded), shortlist) }
+// withEquivalents returns a set of some commits and their equivalents.
+func (h *History) withEquivalents(commits []int32) map[int32]bool {
+	set := map[int32]bool{}
+	for _, c := range commits {
+		for _, member := range h.equivalents.Group(c) {
+			set[member.Commit] = true
+		}
+	}
+	return set
+}
+
+// wanted is how many groups to rank.
+func (s *search) wanted() int { return max(s.req.Top, shortlist) }
 
 // hit is a commit with a score.
 type hit struct {
@@ -182,7 +196,9 @@ func (s *search) grouped(hits []hit, n int) []scored {
 		for _, m := range members {
 			seen[m.Commit] = true
 		}
-		groups = append(groups, scored{members: ledBy(members, h.commit), score: h.score})
+		if !slices.ContainsFunc(members, func(m equivalent.Member) bool { return !s.eligible[m.Commit] }) {
+			groups = append(groups, scored{members: ledBy(members, h.commit), score: h.score})
+		}
 	}
 	return groups
 }

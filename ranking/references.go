@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/git/equivalent"
 	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
@@ -213,6 +214,14 @@ func (s *search) followNote(mention int32, note string) {
 			s.references.at(c).noted = hash
 		}
 	}
+}
+
+// namesAdvisory reports whether a message of a group gives the advisory's id.
+func (s *search) namesAdvisory(members []equivalent.Member) bool {
+	return slices.ContainsFunc(members, func(m equivalent.Member) bool {
+		ref := s.references.of[m.Commit]
+		return ref != nil && ref.cites != ""
+	})
 }
 
 // isOther reports whether a cited key is surely another advisory's id.

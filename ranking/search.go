@@ -3,6 +3,7 @@ package ranking
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/text/query"
@@ -16,6 +17,8 @@ type search struct {
 	src    Source
 	req    Request
 	query  *query.Query
+	// eligible tells, by commit number, which commits may be ranked.
+	eligible []bool
 
 	message, diff *channel
 	// files holds the BM25 score of every changed file.
@@ -33,6 +36,7 @@ type search struct {
 
 func newSearch(ctx context.Context, m *Models, h *History, src Source, req Request) (*search, error) {
 	s := &search{History: h, models: m, src: src, req: req, query: m.reader.Read(req.Advisory, req.Entities)}
+	s.eligible = h.eligibleFor(req)
 	s.message = s.channel(ctx, lexical.Message, s.query.Terms)
 	s.diff = s.channel(ctx, lexical.Diff, s.query.Terms)
 	s.readClock()
@@ -40,6 +44,20 @@ func newSearch(ctx context.Context, m *Models, h *History, src Source, req Reque
 	s.readReferences()
 	s.readNamedFiles()
 	return s, s.err
+}
+
+// eligibleFor marks the live commits that a request neither excludes nor bars.
+func (h *History) eligibleFor(req Request) []bool {
+	eligible := slices.Clone(h.log.Live)
+	for c := range h.withEquivalents(req.Excluded) {
+		eligible[c] = false
+	}
+	if req.Barred != nil {
+		for c := range eligible {
+			eligible[c] = eligible[c] && !req.Barred(int32(c))
+		}
+	}
+	return eligible
 }
 
 // bm25 searches a field. After a failure it returns zeros, and s.err ends the ranking.

@@ -1,14 +1,18 @@
 package ranking_test
 
 import (
+	"io/fs"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/model/embedding"
 	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 	"github.com/patchtrace/patchtrace/internal/tracer"
+	"github.com/patchtrace/patchtrace/ranking"
 )
 
 // project is a made-up repository whose commits go by short names.
@@ -158,4 +162,22 @@ func shopFlaws() []flaw {
 			Description: "Shop 1.2.0 has a buffer overflow in scale_row in native/thumbnail.c via a wide image.",
 		}},
 	}
+}
+
+func shopFlaw(name string) flaw {
+	flaws := shopFlaws()
+	return flaws[slices.IndexFunc(flaws, func(f flaw) bool { return f.name == name })]
+}
+
+func loadModels(t *testing.T, refitted fs.FS) *ranking.Models {
+	t.Helper()
+	static, err := embedding.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	models, err := ranking.Load(refitted, static)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return models
 }
