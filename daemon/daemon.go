@@ -204,6 +204,7 @@ func (d *Daemon) openWorkers(ctx context.Context) error {
 	}
 	if c.has(RoleIndex) || c.has(RoleRank) {
 		c.Tracer.Logger, c.Tracer.Progress = d.log, o.Board.Report
+		c.Tracer.Clones.NoWait = true // the queue waits instead, and the worker goes on to other hosts
 		var err error
 		if o.Tracer, err = tracer.Open(ctx, c.Tracer); err != nil {
 			return err
