@@ -57,6 +57,9 @@ type Result struct {
 	Candidates []Candidate `json:"candidates"`
 	Verdicts   []Verdict   `json:"verdicts,omitempty"`
 
+	// Judge is set if a language model has read the candidates.
+	Judge *Opinion `json:"judge,omitempty"`
+
 	Stated *Stated `json:"stated,omitempty"`
 	// Affected is set if a fix is known, or was and has been reverted.
 	Affected *Affected `json:"affected,omitempty"`
@@ -99,6 +102,17 @@ type Candidate struct {
 	// Releases are the first releases that hold the commit, one per release line.
 	Releases    []string     `json:"releases"`
 	Equivalents []Equivalent `json:"equivalents"`
+	// Parts are the commits that together make this fix, in the order in which
+	// they apply. Commit is one of them, or merges them. A fix in one commit has none.
+	Parts []Part `json:"parts,omitempty"`
+}
+
+// Part is one step of a fix that takes several commits.
+type Part struct {
+	Commit   string   `json:"commit"`
+	URL      string   `json:"url,omitempty"`
+	Subject  string   `json:"subject"`
+	Releases []string `json:"releases"`
 }
 
 // The kinds of [Equivalent].

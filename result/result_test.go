@@ -70,6 +70,7 @@ func TestTheSchemaNamesEveryFieldAndStatus(t *testing.T) {
 	schema.Defs["result"] = schema.object
 	for _, value := range []any{
 		result.Result{}, result.Candidate{}, result.Equivalent{}, result.Note{}, result.Verdict{}, result.Conclusion{},
+		result.Part{}, result.Opinion{},
 		result.Stated{}, result.Range{}, result.Affected{}, result.Start{}, result.Line{}, result.Span{}, result.Function{}, result.CommitRange{},
 	} {
 		kind := reflect.TypeOf(value)

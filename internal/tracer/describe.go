@@ -71,12 +71,11 @@ func withoutCredentials(location string) string {
 
 func (v *View) describe(c ranking.Candidate) result.Candidate {
 	commit := &v.log.Commits[c.Members[0].Commit]
-	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
 	lead := v.describeCommit(c.Members[0].Commit)
 	out := result.Candidate{
 		Commit:      lead.Commit,
 		URL:         lead.URL,
-		Subject:     terse.Clip(strings.TrimSpace(subject), maxSubject),
+		Subject:     v.subjectOf(c.Members[0].Commit),
 		Date:        lead.Date,
 		Files:       lead.Files,
 		FileCount:   int(commit.FileCount),
@@ -84,6 +83,7 @@ func (v *View) describe(c ranking.Candidate) result.Candidate {
 		Evidence:    c.Evidence,
 		Releases:    lead.Releases,
 		Equivalents: []result.Equivalent{},
+		Parts:       v.describeParts(c.Members[0].Commit),
 	}
 	// When a merge leads, the commit that it carries is on the same branch, so is no backport.
 	carried := map[int32]bool{}
@@ -98,6 +98,11 @@ func (v *View) describe(c ranking.Candidate) result.Candidate {
 		out.Equivalents = append(out.Equivalents, e)
 	}
 	return out
+}
+
+func (v *View) subjectOf(commit int32) string {
+	subject, _, _ := strings.Cut(strings.TrimSpace(v.log.Commits[commit].Message), "\n")
+	return terse.Clip(strings.TrimSpace(subject), maxSubject)
 }
 
 func (v *View) describeCommit(c int32) result.Equivalent {

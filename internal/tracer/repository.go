@@ -13,6 +13,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/git/series"
 	"github.com/patchtrace/patchtrace/internal/index"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/vectorstore"
@@ -63,10 +64,14 @@ type repository struct {
 type snapshot struct {
 	log     *commits.Log
 	history func() *ranking.History
+	series  func() *series.Index
 }
 
 func newSnapshot(log *commits.Log) *snapshot {
-	return &snapshot{log, sync.OnceValue(func() *ranking.History { return ranking.NewHistory(log) })}
+	s := &snapshot{log: log}
+	s.history = sync.OnceValue(func() *ranking.History { return ranking.NewHistory(log) })
+	s.series = sync.OnceValue(func() *series.Index { return series.New(log, s.history().Equivalents()) })
+	return s
 }
 
 // Update clones or fetches a repository, and indexes what is new.
