@@ -6,6 +6,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/model/judge"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
@@ -30,6 +31,8 @@ type Options struct {
 	EmbedPool bool
 	// Entities, when its URL is set, asks a chat model for an advisory's identifiers.
 	Entities EntitiesOptions
+	// Judge, when its URL is set, has a chat model read the leading candidates of uncertain results.
+	Judge JudgeOptions
 	// Logger is [slog.Default] unless set.
 	Logger *slog.Logger
 	// Progress, if set, hears how far each stage has come, from several goroutines.
@@ -61,3 +64,7 @@ type EmbedderOptions = embedding.Options
 
 // EntitiesOptions name an OpenAI-compatible chat endpoint: URL, Model and APIKey.
 type EntitiesOptions = entities.Options
+
+// JudgeOptions name an OpenAI-compatible chat endpoint, and bound its use: URL,
+// Model, APIKey, HourlyLimit and Calibration.
+type JudgeOptions = judge.Options

@@ -18,6 +18,7 @@ func TestEveryOptionCanBeNamedFromOutside(t *testing.T) {
 		reflect.TypeFor[patchtrace.ElasticsearchOptions](),
 		reflect.TypeFor[patchtrace.EmbedderOptions](),
 		reflect.TypeFor[patchtrace.EntitiesOptions](),
+		reflect.TypeFor[patchtrace.JudgeOptions](),
 	}
 	var visit func(path string, option reflect.Type)
 	visit = func(path string, option reflect.Type) {

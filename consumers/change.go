@@ -70,6 +70,8 @@ func difference(last, next result.Result, closely bool) string {
 		return what
 	}
 	switch {
+	case !samePick(last.Judge, next.Judge):
+		return "another opinion of the judge"
 	case !reflect.DeepEqual(last.Stated, next.Stated):
 		return "other stated ranges"
 	case !slices.EqualFunc(last.Warnings, next.Warnings, sameWarning):
@@ -88,6 +90,8 @@ func candidateDifference(a, b result.Candidate) string {
 	switch {
 	case !slices.EqualFunc(a.Equivalents, b.Equivalents, sameEquivalent):
 		return "other equivalents"
+	case !reflect.DeepEqual(a.Parts, b.Parts):
+		return "other parts"
 	case !slices.Equal(a.AllReleases(), b.AllReleases()):
 		return "other releases"
 	case a.Linked != b.Linked || a.Unverified != b.Unverified || a.Partial != b.Partial || a.Confirmed != b.Confirmed:
@@ -98,6 +102,14 @@ func candidateDifference(a, b result.Candidate) string {
 		return "another confidence"
 	}
 	return ""
+}
+
+// samePick passes over the judge's wording.
+func samePick(a, b *result.Opinion) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Commit == b.Commit
 }
 
 func sameEquivalent(a, b result.Equivalent) bool {

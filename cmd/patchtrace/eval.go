@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -25,9 +26,10 @@ type evalCommand struct {
 	History string   `placeholder:"PART" enum:"whole,unfixed,fresh" default:"whole" help:"whole, unfixed (cut just before the fix) or fresh (up to a week after it). Default: ${default}."`
 	JSON    bool     `name:"json" help:"Print each case's outcome, and then the means, as JSON Lines."`
 
-	Export       string   `group:"Training" type:"path" placeholder:"DIR" help:"Write the features of --tables here, and measure nothing."`
-	Tables       []string `group:"Training" placeholder:"MODEL" help:"Models of the ranker: pool, best, lead, paper or RANKER-confidence."`
-	ExportCorpus string   `group:"Training" type:"path" placeholder:"DIR" help:"Write the embedder's training texts here, and measure nothing."`
+	Export         string   `group:"Training" type:"path" placeholder:"DIR" help:"Write the features of --tables here, and measure nothing."`
+	Tables         []string `group:"Training" placeholder:"MODEL" help:"Models of the ranker: pool, best, lead, paper or RANKER-confidence."`
+	ExportCorpus   string   `group:"Training" type:"path" placeholder:"DIR" help:"Write the embedder's training texts here, and measure nothing."`
+	CalibrateJudge string   `group:"Training" type:"path" placeholder:"FILE" help:"Count how often --judge is right, and write that here for --judge-calibration."`
 
 	Tracer tracerFlags `embed:""`
 }
@@ -44,6 +46,11 @@ func (cmd *evalCommand) Run(ctx context.Context, c *console) error {
 	if (cmd.Export == "") != (len(cmd.Tables) == 0) {
 		return usageError{errors.New("--export and --tables go together")}
 	}
+	if cmd.CalibrateJudge != "" && (options.Judge.URL == "" || options.Judge.Calibration != "") {
+		return usageError{errors.New("--calibrate-judge needs --judge, and no --judge-calibration")}
+	}
+	// A measurement must not skip cases.
+	options.Judge.HourlyLimit = math.MaxInt32
 	cases, bad := cmd.read()
 	if len(cases) == 0 {
 		return errors.Join(bad, fmt.Errorf("%s: no case to evaluate", cmd.Cases))
@@ -51,18 +58,33 @@ func (cmd *evalCommand) Run(ctx context.Context, c *console) error {
 	options.Top = max(options.Top, evaluation.Depth)
 	return errors.Join(bad, withTracer(ctx, c, options, func(t *tracer.Tracer) error {
 		suite := evaluation.Suite{Tracer: t, Cases: cases, Repos: cmd.Repos, Progress: c.progress}
+		condition := evaluation.Condition{Setting: cmd.Setting, Dates: cmd.Dates, History: cmd.History}
 		switch {
+		case cmd.CalibrateJudge != "":
+			return cmd.calibrateJudge(ctx, &suite, condition)
 		case cmd.ExportCorpus != "":
 			return suite.ExportCorpus(ctx, cmd.ExportCorpus)
 		case cmd.Export != "":
 			return suite.Export(ctx, cmd.Export, options.Ranker, cmd.Tables)
 		}
-		outcomes, err := suite.Measure(ctx, evaluation.Condition{Setting: cmd.Setting, Dates: cmd.Dates, History: cmd.History})
+		outcomes, err := suite.Measure(ctx, condition)
 		if len(outcomes) == 0 {
 			return err
 		}
 		return errors.Join(err, cmd.report(c, outcomes))
 	}))
+}
+
+func (cmd *evalCommand) calibrateJudge(ctx context.Context, suite *evaluation.Suite, under evaluation.Condition) error {
+	calibration, err := suite.CalibrateJudge(ctx, under, cmd.Tracer.Ranker)
+	if err != nil {
+		return err
+	}
+	data, err := json.MarshalIndent(calibration, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(cmd.CalibrateJudge, append(data, '\n'), 0o644)
 }
 
 // read returns the good cases, and an error for the others.

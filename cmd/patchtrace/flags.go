@@ -16,6 +16,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/model/judge"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 	"github.com/patchtrace/patchtrace/vectorstore"
@@ -37,6 +38,7 @@ func defaults() kong.Vars {
 		"attempts":      daemon.DefaultAttempts,
 		"retry_delay":   duration(daemon.DefaultRetryDelay),
 		"lease_ttl":     duration(daemon.DefaultLeaseTTL),
+		"judge_limit":   judge.DefaultHourlyLimit,
 		"top":           tracer.DefaultTop,
 		"max_repo_size": byteSize(clones.DefaultMaxSize),
 		"disk_budget":   byteSize(clones.DefaultDiskBudget),
@@ -57,6 +59,7 @@ type tracerFlags struct {
 	EntitiesModel string `group:"Ranking" placeholder:"NAME" help:"Its model, if it has several."`
 	EntitiesKey   string `group:"Ranking" placeholder:"KEY" secret:"" help:"Its API key."`
 
+	Judge judgeFlags `embed:""`
 	Index indexFlags `embed:""`
 }
 
@@ -102,8 +105,13 @@ func (f tracerFlags) options() (tracer.Options, error) {
 		return tracer.Options{}, usageError{errors.New("--top must be at least 1")}
 	}
 	o, err := f.Index.options()
-	o.Ranker, o.Top = f.Ranker, f.Top
+	if err != nil {
+		return o, err
+	}
+	o.Ranker = f.Ranker
+	o.Top = f.Top
 	o.Entities = entities.Options{URL: f.Entities, Model: f.EntitiesModel, APIKey: f.EntitiesKey}
+	o.Judge, err = f.Judge.options()
 	return o, err
 }
 

@@ -50,6 +50,7 @@ func table(r result.Result, explain bool) string {
 	p.wrap("  Weakness    ", strings.Join(r.CWEs, ", "))
 	p.wrap("  Repository  ", r.Repository+inBrackets(r.RepositoryReason))
 	p.wrap("  Status      ", string(r.Status)+": "+meaning(r))
+	p.wrap("  Judge       ", opinion(r.Judge))
 	if r.Change != "" {
 		p.wrap("  Revision    ", fmt.Sprint(r.Revision, ": ", r.Change))
 	}
@@ -101,6 +102,18 @@ func (p *page) reasons(indent string, c result.Candidate) {
 	for _, e := range c.Equivalents {
 		p.line("%s= %s %s%s", indent, e.Kind, cmp.Or(e.URL, abbreviate(e.Commit)), inBrackets(strings.Join(e.Releases, ", ")))
 	}
+	for i, part := range c.Parts {
+		p.line("%s+ part %d of %d: %s %s", indent, i+1, len(c.Parts), abbreviate(part.Commit), clip(part.Subject, maxSubject))
+	}
+}
+
+// opinion words what the judge said, as the judge's.
+func opinion(o *result.Opinion) string {
+	if o == nil {
+		return ""
+	}
+	pick := cmp.Or(abbreviate(o.Commit), "none")
+	return fmt.Sprintf("the language model %s picks %s, and says: %q", o.Model, pick, o.Reason)
 }
 
 func meaning(r result.Result) string {

@@ -64,6 +64,9 @@ func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verd
 
 	releaseWarnings := v.checkReleases(a, slices.Concat(fixes...))
 	r.Warnings = firstOf(slices.Concat(linkWarnings, judged.warnings, releaseWarnings), maxWarnings)
+	if err := v.consultJudge(ctx, a, &r); err != nil {
+		return result.Result{}, err
+	}
 	r.Status = StatusOf(r.Candidates)
 	if len(r.Candidates) == 0 {
 		r.Reason = "the repository has no commit to offer"

@@ -20,6 +20,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/index/storage"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
+	"github.com/patchtrace/patchtrace/internal/model/judge"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/vectorstore"
@@ -45,6 +46,8 @@ type Options struct {
 	EmbedPool bool
 	// Entities, when its URL is set, asks a chat model for an advisory's identifiers.
 	Entities entities.Options
+	// Judge, when its URL is set, has a chat model read the leading candidates of uncertain results.
+	Judge    judge.Options
 	Logger   *slog.Logger
 	Progress func(repo, stage string, done, total int)
 }
@@ -67,6 +70,7 @@ type Tracer struct {
 	clones   *clones.Store
 	models   *ranking.Models
 	embedder embedding.Embedder
+	judge    *judge.Judge
 	elastic  *lexical.Elastic
 	qdrant   *vectorstore.Qdrant
 
@@ -92,6 +96,11 @@ func Open(ctx context.Context, o Options) (_ *Tracer, err error) {
 	}
 	if err := t.loadModels(ctx); err != nil {
 		return nil, err
+	}
+	if o.Judge.URL != "" {
+		if t.judge, err = judge.Open(o.Judge, filepath.Join(o.Data, "judge")); err != nil {
+			return nil, err
+		}
 	}
 	if o.Elasticsearch.URL != "" {
 		if t.elastic, err = lexical.DialElastic(ctx, o.Elasticsearch); err != nil {

@@ -28,6 +28,8 @@ type Outcome struct {
 	NDCG10         float64 `json:"ndcg@10"`
 	// Group counts the commits of the first candidate.
 	Group int `json:"group"`
+	// Judge is set if a language model read the case.
+	Judge *JudgeOutcome `json:"judge,omitempty"`
 }
 
 // Summary holds the means over cases.
@@ -55,7 +57,7 @@ func (s *Suite) Measure(ctx context.Context, under Condition) ([]Outcome, error)
 			outcomes, err := eachCase(cases, func(c *Case) (Outcome, error) {
 				view, a := under.apply(v, c)
 				r, err := view.Answer(ctx, a, src, nil)
-				return judge(c, r), err
+				return outcomeOf(c, r), err
 			})
 			if err == nil {
 				all = slices.Concat(all, outcomes)
@@ -66,12 +68,13 @@ func (s *Suite) Measure(ctx context.Context, under Condition) ([]Outcome, error)
 	return all, err
 }
 
-func judge(c *Case, r result.Result) Outcome {
+func outcomeOf(c *Case, r result.Result) Outcome {
 	deep, ten := ranking.Measure(r, c.Fixes, Depth), ranking.Measure(r, c.Fixes, 10)
 	o := Outcome{
 		ID: c.ID, Repo: c.Repo, Status: r.Status, First: deep.First, ReciprocalRank: deep.ReciprocalRank,
 		Recall1: ranking.Measure(r, c.Fixes, 1).Recall, Recall10: ten.Recall, Recall100: deep.Recall, NDCG10: ten.NDCG,
 	}
+	o.Judge = judgeOutcome(c, r)
 	if len(r.Candidates) > 0 {
 		first := r.Candidates[0]
 		o.Commit, o.Confidence, o.Group = first.Commit, first.Confidence, 1+len(first.Equivalents)

@@ -49,27 +49,20 @@ func Ask(ctx context.Context, o Options, description string) ([]string, error) {
 			return nil, fmt.Errorf("find entities: %w", err)
 		}
 	}
-	type message struct {
-		Role    string `json:"role"`
-		Content string `json:"content"`
-	}
-	var reply struct{ Choices []struct{ Message message } }
-	err = client.Post(ctx, map[string]any{
-		"model": o.Model, "temperature": 0, "max_tokens": 256,
-		"messages": []message{
-			{"system", instruction},
-			{"user", exampleDescription},
-			{"assistant", exampleAnswer},
-			{"user", fmt.Sprintf("%.*s", maxDescription, description)},
+	answer, err := client.Complete(ctx, openai.Chat{
+		Model:     o.Model,
+		MaxTokens: 256,
+		Messages: []openai.Message{
+			{Role: "system", Content: instruction},
+			{Role: "user", Content: exampleDescription},
+			{Role: "assistant", Content: exampleAnswer},
+			{Role: "user", Content: fmt.Sprintf("%.*s", maxDescription, description)},
 		},
-	}, &reply)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("find entities: %w", err)
 	}
-	if len(reply.Choices) == 0 {
-		return nil, fmt.Errorf("find entities: %s sent no answer", client.Host())
-	}
-	return keep(reply.Choices[0].Message.Content, description), nil
+	return keep(answer, description), nil
 }
 
 var (
@@ -81,9 +74,7 @@ var (
 
 // keep reads the answer as loose words, so a list, JSON or prose all do.
 func keep(answer, description string) []string {
-	if _, after, ok := strings.Cut(answer, "</think>"); ok {
-		answer = after
-	}
+	answer = openai.WithoutReasoning(answer)
 	// Any run of a name's words counts as being in the description.
 	spellings := map[string]string{}
 	for _, n := range name.FindAllString(fmt.Sprintf("%.*s", maxDescription, description), -1) {
