@@ -39,8 +39,15 @@ func (w *Workers) gather(ctx context.Context, record advisory.Advisory) (entries
 			add(d)
 		}
 	}
-	// A join that was cut short has left its other half standing, or lost it to another join.
+	// A join or a correction that was cut short has left its other half standing, or lost it to another join.
 	for _, d := range dossiers {
+		for _, id := range d.Left {
+			left, err := w.o.Ledger.Dossier(ctx, id)
+			if err != nil {
+				return nil, nil, err
+			}
+			add(left)
+		}
 		for _, id := range d.Former {
 			former, err := w.o.Ledger.Dossier(ctx, id)
 			if err != nil {
@@ -50,15 +57,19 @@ func (w *Workers) gather(ctx context.Context, record advisory.Advisory) (entries
 			}
 		}
 	}
-	// An id that was known only as an alias takes the lead once it has a record of its own.
-	own := slices.IndexFunc(entries, func(e *ledger.Dossier) bool { return e.ID == record.ID })
-	betterKnown := func(d *ledger.Dossier) bool { return advisory.IsCVE(d.ID) || byRenown(d, entries[own]) < 0 }
-	if own >= 0 && !slices.ContainsFunc(dossiers, betterKnown) {
-		add(&ledger.Dossier{ID: record.ID, Version: entries[own].Version})
-		entries = slices.Delete(entries, own, own+1)
-	}
 	slices.SortFunc(dossiers, byRenown)
 	return entries, dossiers, nil
+}
+
+// promote lets an id that was known only as an alias take the lead, once it has a record of its own.
+func promote(id string, entries, dossiers []*ledger.Dossier) (_, _ []*ledger.Dossier) {
+	own := slices.IndexFunc(entries, func(e *ledger.Dossier) bool { return e.ID == id })
+	betterKnown := func(d *ledger.Dossier) bool { return advisory.IsCVE(d.ID) || byRenown(d, entries[own]) < 0 }
+	if own < 0 || slices.ContainsFunc(dossiers, betterKnown) {
+		return entries, dossiers
+	}
+	leader := &ledger.Dossier{ID: id, Version: entries[own].Version}
+	return slices.Delete(entries, own, own+1), slices.Insert(dossiers, 0, leader)
 }
 
 // byRenown puts GHSA ids before other databases'.

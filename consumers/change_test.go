@@ -55,6 +55,7 @@ func TestWhatMakesARevision(t *testing.T) {
 func TestRepositoriesArePolledLessAsTheirAdvisoriesAge(t *testing.T) {
 	const day = 24 * time.Hour
 	now := time.Now()
+	w := New(Options{FollowFor: 365 * day})
 	for _, c := range []struct {
 		age, sinceFetch time.Duration
 		want            bool
@@ -64,13 +65,12 @@ func TestRepositoriesArePolledLessAsTheirAdvisoriesAge(t *testing.T) {
 		{7 * day, 3 * time.Hour, true},
 		{300 * day, 5 * day, false},
 		{300 * day, 6 * day, true},
-		{366 * day, 100 * day, false},
 	} {
 		repo := ledger.Repository{Newest: now.Add(-c.age), Fetched: now.Add(-c.sinceFetch)}
-		if got := due(repo, now, 365*day); got != c.want {
+		if got := w.isDue(&repo); got != c.want {
 			t.Errorf("%v old, fetched %v ago: due is %v", c.age, c.sinceFetch, got)
 		}
-		if repo.RetryAt = now.Add(time.Minute); due(repo, now, 365*day) {
+		if repo.RetryAt = now.Add(time.Minute); w.isDue(&repo) {
 			t.Errorf("%v old: due while it backs off", c.age)
 		}
 	}

@@ -48,6 +48,7 @@ type Workers struct {
 	o Options
 	// indexedState maps a repository's key to the State that this process's index has.
 	indexedState sync.Map
+	watched      watchList
 }
 
 // New returns workers that do nothing until one of their methods runs.

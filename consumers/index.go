@@ -3,7 +3,6 @@ package consumers
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/patchtrace/patchtrace/internal/git/clones"
@@ -18,8 +17,11 @@ const (
 	// bulkGap is the least time between two fetches for a backfill, whose
 	// advisories then share them.
 	bulkGap = time.Second
-	// permanentFailureDelay is the wait before a refused or missing repository is polled again.
+	// permanentFailureDelay is the wait before a refused repository is polled
+	// again, and the longest for a missing one.
 	permanentFailureDelay = 24 * time.Hour
+	// staleAfter is how many polls in a row must fail, for passing reasons, before answers say so.
+	staleAfter = 2
 )
 
 // Index fetches and indexes repositories, that many at once in each lane, until ctx ends.
@@ -55,18 +57,30 @@ func (w *Workers) indexMessage(ctx context.Context, m bus.Message, lane ledger.L
 		if err != nil {
 			return err
 		}
-		for _, f := range waiting {
-			repo.Newest = latest(repo.Newest, f.Received)
-		}
+		w.welcome(repo, waiting)
 		// A fix is often pushed minutes before its advisory, so only a later fetch will do.
-		wanted := repo.Newest.After(repo.Fetched)
-		if wanted || job.Poll {
-			if err := w.update(ctx, repo, wanted); err != nil {
+		awaited := repo.Newest.After(repo.Fetched)
+		if job.Poll && !awaited {
+			if err := w.closeIfUnfollowed(ctx, repo); err != nil {
+				return err
+			}
+		}
+		if awaited || job.Poll && !repo.Idle && w.isWanted(repo) {
+			if err := w.update(ctx, repo, awaited); err != nil {
 				return err
 			}
 		}
 		return w.sendFollowers(ctx, repo, waiting)
 	})
+}
+
+// closeIfUnfollowed makes a repository idle if its advisories have all gone elsewhere.
+func (w *Workers) closeIfUnfollowed(ctx context.Context, repo *ledger.Repository) error {
+	followed, err := w.o.Ledger.Followed(ctx, repo.Key)
+	if err == nil && !followed {
+		repo.Idle = true
+	}
+	return err
 }
 
 // hold runs fn as the repository's only writer, or asks for the message again later.
@@ -105,9 +119,19 @@ func (w *Workers) fetch(ctx context.Context, repo *ledger.Repository) error {
 		w.o.Logger.Info("indexed", "repository", repo.URL, "new", u.New, "commits", u.Commits, "took", time.Since(began).Round(time.Millisecond))
 	}
 	w.indexedState.Store(repo.Key, u.State)
-	repo.Changed = repo.Changed || repo.State != u.State
-	repo.State = u.State
-	return nil
+	if repo.State == u.State && repo.Substance != "" {
+		return nil
+	}
+	return w.o.Tracer.With(ctx, tracer.Source{URL: repo.URL}, func(v *tracer.View) error {
+		substance := v.Substance()
+		if repo.State != u.State {
+			repo.Stirred = true
+			repo.Changed = repo.Changed || repo.Substance != substance
+		}
+		repo.State = u.State
+		repo.Substance = substance
+		return nil
+	})
 }
 
 // update fetches, and notes the outcome in repo. It returns nil once followers
@@ -123,7 +147,7 @@ func (w *Workers) update(ctx context.Context, repo *ledger.Repository, waiting b
 		return w.noteFailure(ctx, repo, began, waiting, err)
 	}
 	if repo.GaveUp != "" {
-		repo.Changed = true
+		repo.Stirred = true
 		w.o.Logger.Info("the repository can be read again", "repository", repo.URL)
 	}
 	repo.Fetched = began
@@ -135,6 +159,8 @@ func forgetFailures(repo *ledger.Repository) {
 	repo.Failures = 0
 	repo.Tries = 0
 	repo.RetryAt = time.Time{}
+	repo.FailingSince = time.Time{}
+	repo.LastError = ""
 	repo.GaveUp = ""
 	repo.Unwatched = false
 }
@@ -143,6 +169,10 @@ func forgetFailures(repo *ledger.Repository) {
 func (w *Workers) noteFailure(ctx context.Context, repo *ledger.Repository, began time.Time, waiting bool, cause error) error {
 	repo.Failures++
 	repo.Tries++
+	repo.LastError = cause.Error()
+	if repo.FailingSince.IsZero() {
+		repo.FailingSince = began
+	}
 	repo.Unwatched = errors.Is(cause, clones.ErrNotWatched)
 	if !repo.Unwatched {
 		w.o.Metrics.Failures.WithLabelValues(ledger.Index).Inc()
@@ -162,51 +192,27 @@ func (w *Workers) noteFailure(ctx context.Context, repo *ledger.Repository, bega
 	if repo.GaveUp == "" && !repo.Unwatched {
 		w.o.Logger.Warn("could not update the repository; its advisories are answered without", attrs...)
 	}
-	wait := w.delay(repo.Failures)
-	if isPermanent(cause) {
-		wait = permanentFailureDelay
+	// Answers say that they may be stale. A curator would tire of that at every hiccup.
+	if repo.State != "" && (isPermanent(cause) || repo.Failures >= staleAfter) {
+		repo.Stirred = true
 	}
 	repo.Fetched = began
 	repo.Tries = 0
-	repo.RetryAt = time.Now().Add(wait)
+	repo.RetryAt = time.Now().Add(w.pollDelay(repo, cause))
 	repo.GaveUp = cause.Error()
 	return nil
 }
 
-// sendFollowers queues the waiting followers for ranking, and after a change all the others.
-func (w *Workers) sendFollowers(ctx context.Context, repo *ledger.Repository, waiting []ledger.Follower) error {
-	// Rank workers read the state, so it is stored before their jobs are.
-	if err := w.o.Ledger.SaveRepository(ctx, repo); err != nil {
-		return err
+// pollDelay is the wait before a repository that was given up on is polled again.
+func (w *Workers) pollDelay(repo *ledger.Repository, cause error) time.Duration {
+	switch {
+	case errors.Is(cause, clones.ErrNotFound):
+		// As long as it has been missing: the next tick at first, and then twice as long each time.
+		return min(time.Since(repo.FailingSince), permanentFailureDelay)
+	case isPermanent(cause):
+		return permanentFailureDelay
 	}
-	if len(waiting) == 0 && !repo.Changed {
-		return nil
-	}
-	for _, f := range waiting {
-		if err := w.o.Ledger.QueueRank(ctx, ledger.RankJob{ID: f.ID, Lane: f.Lane, Cause: ledger.AdvisoryChanged}); err != nil {
-			return err
-		}
-	}
-	if repo.Changed {
-		all, err := w.o.Ledger.Followers(ctx, repo.Key, 0)
-		if err != nil {
-			return err
-		}
-		// The newest advisories are the likeliest to be waiting for this change.
-		for _, f := range slices.Backward(all) {
-			if f.Sequence > repo.Queued || time.Since(f.Received) > w.o.FollowFor {
-				continue
-			}
-			if err := w.o.Ledger.QueueRank(ctx, ledger.RankJob{ID: f.ID, Lane: ledger.Bulk, Cause: ledger.RepositoryChanged}); err != nil {
-				return err
-			}
-		}
-	}
-	repo.Changed = false
-	if len(waiting) > 0 {
-		repo.Queued = waiting[len(waiting)-1].Sequence
-	}
-	return w.o.Ledger.SaveRepository(ctx, repo)
+	return w.delay(repo.Failures)
 }
 
 // catchUp brings this process's index to the state that the workers have agreed

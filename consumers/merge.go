@@ -1,7 +1,6 @@
 package consumers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,8 +36,14 @@ func (w *Workers) Merge(ctx context.Context) {
 // arrival is a record with at most one CVE id, and the message that brought it.
 type arrival struct {
 	bus.Message
-	record    advisory.Advisory
+	record advisory.Advisory
+	// cves are all that the message's record names.
+	cves      []string
 	submitted bool
+}
+
+func (in arrival) stored() ledger.Record {
+	return ledger.Record{Advisory: in.record, Received: in.Time}
 }
 
 func (w *Workers) mergeMessage(ctx context.Context, m bus.Message, submitted bool) error {
@@ -51,8 +56,10 @@ func (w *Workers) mergeMessage(ctx context.Context, m bus.Message, submitted boo
 	}
 	record.Aliases = record.Aliases[:min(len(record.Aliases), maxIDs)]
 	record.Aliases = slices.DeleteFunc(record.Aliases, func(id string) bool { return !ledger.UsableID(id) })
+	cves := slices.DeleteFunc(record.IDs(), func(id string) bool { return !advisory.IsCVE(id) })
 	for _, record := range record.PerCVE() {
-		if err := repeatOnConflict(func() error { return w.merge(ctx, arrival{m, record, submitted}) }); err != nil {
+		in := arrival{Message: m, record: record, cves: cves, submitted: submitted}
+		if err := repeatOnConflict(func() error { return w.merge(ctx, in) }); err != nil {
 			return err
 		}
 	}
@@ -76,29 +83,32 @@ func (w *Workers) merge(ctx context.Context, in arrival) error {
 	if err != nil {
 		return err
 	}
-	var homes, joining []*ledger.Dossier
-	for _, d := range dossiers {
-		switch {
-		case !advisory.IsCVE(d.ID):
-			joining = append(joining, d)
-		case d.ID == in.record.ID, !advisory.IsCVE(in.record.ID):
-			homes = append(homes, d)
+	in, outdated := corrected(in, dossiers)
+	if outdated {
+		if entries, dossiers, err = w.gather(ctx, in.record); err != nil {
+			return err
 		}
 	}
-	if len(homes) == 0 {
-		// Joins go one way in a total order, so two workers cannot make a loop.
-		homes = joining[:1]
-		joining = joining[1:]
-	}
+	departures, related := findDepartures(in, dossiers)
+	entries, related = promote(in.record.ID, entries, related)
+	homes, joining := chooseHomes(in.record.ID, related)
 	before := make([]advisory.Advisory, len(homes))
 	for i, home := range homes {
 		before[i] = home.Advisory()
+		for _, dep := range departures {
+			dep.handOver(home)
+		}
 		if err := w.file(ctx, home, in, dossiers, before[i].Fingerprint()); err != nil {
 			return err
 		}
 	}
 	if err := w.point(ctx, slices.Concat(joining, entries), homes); err != nil {
 		return err
+	}
+	for _, dep := range departures {
+		if err := w.complete(ctx, dep, in, homes); err != nil {
+			return err
+		}
 	}
 	for i, home := range homes {
 		// Trigger is stored, so a crash between the two writes repeats this one.
@@ -108,7 +118,24 @@ func (w *Workers) merge(ctx context.Context, in arrival) error {
 			}
 		}
 	}
-	return w.confirm(ctx, in.record, dossiers, homes)
+	return w.confirm(ctx, in.record, slices.Concat(dossiers, homes), homes)
+}
+
+// chooseHomes returns the dossiers that a record goes into, and those that join them.
+func chooseHomes(id string, dossiers []*ledger.Dossier) (homes, joining []*ledger.Dossier) {
+	for _, d := range dossiers {
+		switch {
+		case !advisory.IsCVE(d.ID):
+			joining = append(joining, d)
+		case d.ID == id, !advisory.IsCVE(id):
+			homes = append(homes, d)
+		}
+	}
+	if len(homes) == 0 {
+		// Joins go one way in a total order, so two workers cannot make a loop.
+		return joining[:1], joining[1:]
+	}
+	return homes, joining
 }
 
 // confirm returns [bus.ErrConflict] if another worker has meanwhile tied more to
@@ -147,7 +174,7 @@ func (w *Workers) file(ctx context.Context, home *ledger.Dossier, in arrival, do
 			absorb(home, d)
 		}
 	}
-	keepNewer(home, ledger.Slot(in.record), ledger.Record{Advisory: in.record, Received: in.Time})
+	keepNewer(home, ledger.Slot(in.record), in.stored())
 	changed := home.Advisory().Fingerprint() != fingerprint
 	if changed || news {
 		// Submitting again what a feed brought does not silence its answer.
@@ -174,17 +201,10 @@ func absorb(home, joining *ledger.Dossier) {
 	}
 }
 
-// keepNewer stores a version of a record unless a newer one is there: by the
-// records' own dates where both have one, and otherwise by arrival.
+// keepNewer stores a version of a record unless a newer one is there.
 func keepNewer(d *ledger.Dossier, slot string, r ledger.Record) {
-	if old, ok := d.Records[slot]; ok {
-		order := r.Received.Compare(old.Received)
-		if !r.Advisory.Modified.IsZero() && !old.Advisory.Modified.IsZero() {
-			order = cmp.Or(r.Advisory.Modified.Compare(old.Advisory.Modified), order)
-		}
-		if order < 0 {
-			return
-		}
+	if old, ok := d.Records[slot]; ok && r.Compare(old) < 0 {
+		return
 	}
 	if d.Records == nil {
 		d.Records = map[string]ledger.Record{}
@@ -211,7 +231,8 @@ func (w *Workers) route(ctx context.Context, d *ledger.Dossier, before advisory.
 		}
 		return w.o.Ledger.QueueRank(ctx, job)
 	}
-	if err := w.o.Ledger.Follow(ctx, ledger.Follower{ID: d.ID, URL: src.URL, Received: d.Received, Lane: lane}); err != nil {
+	follower := ledger.Follower{ID: d.ID, URL: src.URL, Received: d.Received, Lane: lane, Published: a.Published, Backfill: d.Backfill}
+	if err := w.o.Ledger.Follow(ctx, follower); err != nil {
 		return err
 	}
 	return w.o.Ledger.QueueIndex(ctx, lane, src.URL)

@@ -130,6 +130,7 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 func (w *Workers) rankFailed(ctx context.Context, job ledger.RankJob, in inputs, last ledger.Answer, failure error) error {
 	w.o.Metrics.Failures.WithLabelValues(ledger.Rank).Inc()
 	job.Failures++
+	job.Error = fmt.Sprintf("%.1000s", failure)
 	wait := w.delay(job.Failures)
 	if job.Failures == 1 || job.Failures == w.o.Attempts {
 		w.o.Logger.Warn("could not rank", append([]any{"id", job.ID, "attempt", job.Failures}, errorAttrs(failure)...)...)

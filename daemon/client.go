@@ -115,11 +115,15 @@ func (c *Client) Results(ctx context.Context, follow bool, fn func(result.Result
 }
 
 func (c *Client) dossier(ctx context.Context, id string) (*ledger.Dossier, error) {
-	d, err := c.ledger.Dossier(ctx, canonical(id))
-	if err == nil && d.Version == 0 {
+	id = canonical(id)
+	d, err := c.ledger.Dossier(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if d.Version == 0 || !d.GoesBy(id) {
 		return nil, fmt.Errorf("advisory %.40s: %w", id, ErrNotFound)
 	}
-	return d, err
+	return d, nil
 }
 
 func canonical(id string) string {

@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	// newsFor is how long after its publication an advisory goes in the news lane.
-	newsFor = 30 * 24 * time.Hour
 	// maxUnmerged is how far a flood may run ahead of merging, and so how many
 	// of its records can stand before a new CVE from the same feed.
 	maxUnmerged = 200
@@ -27,10 +25,13 @@ const (
 	maxBackOff = time.Hour
 )
 
-func (d *Daemon) openPollers(context.Context) error {
+func (d *Daemon) openPollers(ctx context.Context) error {
 	c := d.config
 	if !c.has(RolePoll) {
 		return nil
+	}
+	if err := d.patiently(ctx, func() error { return d.noteFeedsOff(ctx) }); err != nil {
+		return err
 	}
 	var sources []feeds.Feed
 	for _, name := range slices.Sorted(maps.Keys(c.feeds())) {
@@ -61,6 +62,23 @@ func (d *Daemon) openPollers(context.Context) error {
 	})
 	d.jobs = append(d.jobs, lookups)
 	return err
+}
+
+// noteFeedsOff tells the page which feeds are turned off, so that it does not show them as failing.
+func (d *Daemon) noteFeedsOff(ctx context.Context) error {
+	for _, name := range ledger.Feeds() {
+		_, on := d.config.feeds()[name]
+		state, err := d.ledger.Feed(ctx, name)
+		if err == nil && state.Off == on {
+			state.Off = !on
+			err = d.ledger.SaveFeed(ctx, name, &state)
+		}
+		// A poller mends an unreadable state, and one that writes it has the feed on.
+		if err != nil && !errors.Is(err, bus.ErrMalformed) && !errors.Is(err, bus.ErrConflict) {
+			return err
+		}
+	}
+	return nil
 }
 
 // onSchedule runs tick in one process at a time: when that process takes up the
@@ -131,10 +149,16 @@ func (p *poller) tick(ctx context.Context) time.Time {
 	if p.failures++; p.failures == 1 {
 		p.log.Warn("could not poll the feed; trying again, less often, until it works", "feed", p.name, "error", err)
 	}
-	if next := backOff(p.schedule, time.Now(), p.failures); next.After(state.LimitedUntil) {
-		return next
+	return p.nextPoll(state, p.failures)
+}
+
+// nextPoll returns when to poll after that many failures in a row.
+func (p *poller) nextPoll(state ledger.Feed, failures int) time.Time {
+	// A host that has said when it will answer again needs no further backing off.
+	if time.Now().Before(state.LimitedUntil) {
+		return state.LimitedUntil
 	}
-	return state.LimitedUntil
+	return backOff(p.schedule, time.Now(), max(failures, 1))
 }
 
 // backOff returns the tick at which to poll after that many failures in a row.
@@ -174,10 +198,15 @@ func (p *poller) poll(ctx context.Context, state *ledger.Feed) error {
 	if errors.As(err, &limit) {
 		state.LimitedUntil = limit.Until
 	}
+	state.Off = false
 	if err != nil {
 		state.Error = fmt.Sprintf("%.1000s", err)
+		state.NextPoll = p.nextPoll(*state, p.failures+1)
 	} else {
-		state.Error, state.LastSuccess, state.Records = "", time.Now().UTC(), published
+		state.Error = ""
+		state.LastSuccess = time.Now().UTC()
+		state.Records = published
+		state.NextPoll = p.nextPoll(*state, 0)
 	}
 	return errors.Join(err, p.ledger.SaveFeed(ctx, p.name, state))
 }
@@ -225,7 +254,7 @@ func (p *poller) publish(ctx context.Context, record advisory.Advisory, backlog 
 		}
 	}
 	lane := ledger.News
-	if backlog || age > newsFor {
+	if backlog || age > ledger.NewsFor {
 		lane = ledger.Bulk
 	}
 	if err := p.ledger.Publish(ctx, p.name, lane, record); err != nil {

@@ -75,11 +75,11 @@ func TestValuesOverTheServersLimit(t *testing.T) {
 func TestNewerFormatsAreRefused(t *testing.T) {
 	js := connect(t)
 	s := stream(t, js, jetstream.StreamConfig{})
-	must(js.PublishMsg(t.Context(), &nats.Msg{Subject: "s.a", Header: nats.Header{"Patchtrace-Format": {"2"}}, Data: []byte("1")}))
+	must(js.PublishMsg(t.Context(), &nats.Msg{Subject: "s.a", Header: nats.Header{"Patchtrace-Format": {"99"}}, Data: []byte("1")}))
 	if _, err := s.Get(t.Context(), "s.a", new(int)); !errors.Is(err, bus.ErrNewer) {
 		t.Errorf("a newer message: %v", err)
 	}
-	must(js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "NEW", Metadata: map[string]string{"patchtrace.format": "2"}}))
+	must(js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "NEW", Metadata: map[string]string{"patchtrace.format": "99"}}))
 	if _, err := bus.Ensure(t.Context(), js, jetstream.StreamConfig{Name: "NEW"}); !errors.Is(err, bus.ErrNewer) {
 		t.Errorf("a newer stream: %v", err)
 	}

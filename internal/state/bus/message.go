@@ -13,15 +13,24 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Format is the version of everything that the daemon stores. Raise it when an
-// older release would misread the data or lose part of it by rewriting it.
-const Format = "1"
+// The versions of what the daemon stores. A value takes a new one when an older
+// release would misread it, or lose part of it by rewriting it. The others keep
+// theirs, so that older subscribers go on reading results.
+const (
+	// Format is that of streams, and of values that are given no other.
+	Format = "1"
+	// newestFormat is the highest that this release reads.
+	newestFormat = 2
+)
+
+// InFormat is the header that gives a value's format.
+func InFormat(format int) Header { return Header{formatHeader, strconv.Itoa(format)} }
 
 const (
 	formatHeader   = "Patchtrace-Format"
 	encodingHeader = "Content-Encoding"
 	// maxValue is the most JSON that one message may hold, however well it packs.
-	maxValue = 32 << 20
+	maxValue = 64 << 20
 )
 
 // Header is one header of a message.
@@ -45,13 +54,12 @@ func CheckFormat(format string) error {
 	if format == "" {
 		return nil
 	}
-	ours, _ := strconv.Atoi(Format)
 	theirs, err := strconv.Atoi(format)
 	if err != nil {
 		return fmt.Errorf("%w: format %.20q is not a number", ErrMalformed, format)
 	}
-	if theirs > ours {
-		return fmt.Errorf("format %d, not %d: %w", theirs, ours, ErrNewer)
+	if theirs > newestFormat {
+		return fmt.Errorf("format %d, not %d: %w", theirs, newestFormat, ErrNewer)
 	}
 	return nil
 }
@@ -88,25 +96,35 @@ func Room(conn *nats.Conn) int {
 	return int(conn.MaxPayload()) - headers
 }
 
+// encode makes a message that the server will take.
 func encode(subject string, v any, room int, headers ...Header) (*nats.Msg, error) {
+	m, err := pack(subject, v, room, headers...)
+	if err == nil && len(m.Data) > room {
+		return nil, fmt.Errorf("%s: %d packed bytes are %w; raise its max_payload", subject, len(m.Data), ErrTooLarge)
+	}
+	return m, err
+}
+
+// pack makes a message of v, compressed if it exceeds the room.
+func pack(subject string, v any, room int, headers ...Header) (*nats.Msg, error) {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w: %w", subject, ErrMalformed, err)
+	}
+	if len(data) > maxValue {
+		return nil, fmt.Errorf("%s: %d bytes are %w", subject, len(data), ErrTooLarge)
 	}
 	m := &nats.Msg{Subject: subject, Header: nats.Header{formatHeader: {Format}}, Data: data}
 	for _, h := range headers {
 		m.Header.Set(h.Name, h.Value)
 	}
-	if len(data) > room && len(data) <= maxValue {
+	if len(data) > room {
 		var packed bytes.Buffer
 		w := gzip.NewWriter(&packed)
 		_, _ = w.Write(data) // a bytes.Buffer takes everything
 		_ = w.Close()
 		m.Data = packed.Bytes()
 		m.Header.Set(encodingHeader, "gzip")
-	}
-	if len(m.Data) > room {
-		return nil, fmt.Errorf("%s: %d bytes are %w; raise its max_payload", subject, len(data), ErrTooLarge)
 	}
 	return m, nil
 }

@@ -96,13 +96,17 @@ func (s *Stream) Last(ctx context.Context, subject string) (Message, error) {
 // Get decodes a subject's newest message, and returns its sequence. If there is
 // none it leaves v alone and returns 0, which is also what Swap then expects.
 func (s *Stream) Get(ctx context.Context, subject string, v any) (uint64, error) {
-	m, err := s.Last(ctx, subject)
-	if errors.Is(err, ErrNotFound) {
-		return 0, nil
-	} else if err != nil {
-		return 0, fmt.Errorf("read %s: %w", subject, err)
+	for {
+		m, err := s.Last(ctx, subject)
+		if errors.Is(err, ErrNotFound) {
+			return 0, nil
+		} else if err != nil {
+			return 0, fmt.Errorf("read %s: %w", subject, err)
+		}
+		if err := s.Read(ctx, m, v); !errors.Is(err, ErrConflict) {
+			return m.Sequence, err
+		}
 	}
-	return m.Sequence, m.Decode(v)
 }
 
 // Scan yields, oldest first, the messages past a sequence that match a filter.
@@ -147,6 +151,10 @@ func (s *Stream) publish(ctx context.Context, subject string, v any, headers []H
 	if err != nil {
 		return 0, err
 	}
+	return s.send(ctx, m, options...)
+}
+
+func (s *Stream) send(ctx context.Context, m *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	ack, err := s.js.PublishMsg(ctx, m, options...)
@@ -156,9 +164,23 @@ func (s *Stream) publish(ctx context.Context, subject string, v any, headers []H
 		err = ErrConflict
 	}
 	if err != nil {
-		return 0, fmt.Errorf("write %s: %w", subject, err)
+		return 0, fmt.Errorf("write %s: %w", m.Subject, err)
 	}
 	return ack.Sequence, nil
+}
+
+// Delete removes one message, unless it is gone already.
+func (s *Stream) Delete(ctx context.Context, sequence uint64) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := s.stream.DeleteMsg(ctx, sequence)
+	if err == nil {
+		return nil
+	}
+	if _, readErr := s.stream.GetMsg(ctx, sequence); errors.Is(readErr, jetstream.ErrMsgNotFound) {
+		return nil
+	}
+	return fmt.Errorf("remove message %d of %s: %w", sequence, s.name, err)
 }
 
 // Purge removes the messages that match a filter, up to and including a

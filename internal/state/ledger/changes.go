@@ -61,12 +61,13 @@ func eachResult(fn func(result.Result) error) func(bus.Message) error {
 func (l *Ledger) DossiersBetween(ctx context.Context, from, to Position, skip func(id string) bool, fn func(*Dossier) error) error {
 	return l.state.Between(ctx, from.State, to.State, func(m bus.Message) error {
 		id, isDossier := strings.CutPrefix(m.Subject, statePrefix+dossierPrefix)
-		if !isDossier || skip(id) {
+		isPart := strings.Contains(id, ".")
+		if !isDossier || isPart || skip(id) {
 			return nil
 		}
 		d := &Dossier{Version: m.Sequence}
-		err := m.Decode(d)
-		if errors.Is(err, bus.ErrMalformed) {
+		err := l.state.Read(ctx, m, d)
+		if errors.Is(err, bus.ErrMalformed) || errors.Is(err, bus.ErrConflict) {
 			return nil
 		} else if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,7 +16,13 @@ import (
 // maxHops bounds a chain of aliases. Real ones have two hops at most.
 const maxHops = 16
 
-const dossierPrefix = "advisory."
+const (
+	dossierPrefix = "advisory."
+	// dossierFormat 2 added parts, and fields that the first release would drop.
+	dossierFormat = 2
+	// clockSlack is how far a source's clock may be ahead of the server's.
+	clockSlack = time.Minute
+)
 
 // Dossier is all that is known under one id: an advisory's records and
 // verdicts, or for an alias only the id that it stands for.
@@ -30,6 +37,8 @@ type Dossier struct {
 	Verdicts []result.Verdict  `json:"verdicts,omitempty"`
 	// Former lists ids under which this advisory may have had results.
 	Former []string `json:"former,omitempty"`
+	// Left lists the CVEs that one of its records was about, until that was corrected.
+	Left []string `json:"left,omitempty"`
 
 	// Received is when the last record came that changed what ranking reads.
 	Received time.Time `json:"received,omitzero"`
@@ -48,11 +57,39 @@ type Record struct {
 	Received time.Time         `json:"received"`
 }
 
+// Modified is the record's own date, or zero if that lay in the future when it came.
+func (r Record) Modified() time.Time {
+	if r.Advisory.Modified.After(r.Received.Add(clockSlack)) {
+		return time.Time{}
+	}
+	return r.Advisory.Modified
+}
+
+// Compare orders two versions of a record, the older first: by their own dates
+// where both have one that can be true, and otherwise by arrival.
+func (r Record) Compare(other Record) int {
+	byArrival := r.Received.Compare(other.Received)
+	if r.Modified().IsZero() || other.Modified().IsZero() {
+		return byArrival
+	}
+	return cmp.Or(r.Modified().Compare(other.Modified()), byArrival)
+}
+
+// plausible returns the record, dated no later than it came: a date in the
+// future would make it the last word on a rejection for good.
+func (r Record) plausible() advisory.Advisory {
+	a := r.Advisory
+	if !a.Modified.Equal(r.Modified()) {
+		a.Modified = r.Received
+	}
+	return a
+}
+
 // Advisory merges the records under the dossier's id.
 func (d *Dossier) Advisory() advisory.Advisory {
 	records := make([]advisory.Advisory, 0, len(d.Records))
 	for _, slot := range slices.Sorted(maps.Keys(d.Records)) {
-		records = append(records, d.Records[slot].Advisory)
+		records = append(records, d.Records[slot].plausible())
 	}
 	if len(records) == 0 {
 		return advisory.Advisory{ID: d.ID}
@@ -65,6 +102,17 @@ func (d *Dossier) Advisory() advisory.Advisory {
 		a.ID, a.Aliases = d.ID, slices.DeleteFunc(aliases, func(id string) bool { return id == d.ID })
 	}
 	return a
+}
+
+// GoesBy reports whether an id is the dossier's own, or one that a record still gives it.
+func (d *Dossier) GoesBy(id string) bool {
+	same := func(other string) bool { return result.SubjectToken(other) == result.SubjectToken(id) }
+	for _, r := range d.Records {
+		if slices.ContainsFunc(r.Advisory.IDs(), same) {
+			return true
+		}
+	}
+	return same(d.ID)
 }
 
 // Dossier returns the dossier that an id or alias leads to. If the id is
@@ -95,7 +143,11 @@ func (l *Ledger) Entry(ctx context.Context, id string) (*Dossier, error) {
 
 // SaveDossier stores a dossier, or returns [bus.ErrConflict] if it changed since it was read.
 func (l *Ledger) SaveDossier(ctx context.Context, d *Dossier) error {
-	return l.swap(ctx, dossierKey(d.ID), &d.Version, d)
+	version, err := l.state.SwapLarge(ctx, statePrefix+dossierKey(d.ID), d.Version, d, bus.InFormat(dossierFormat))
+	if err == nil {
+		d.Version = version
+	}
+	return err
 }
 
 func dossierKey(id string) string { return dossierPrefix + result.SubjectToken(id) }

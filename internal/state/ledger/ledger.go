@@ -120,6 +120,10 @@ type Feed struct {
 	Error   string `json:"error,omitempty"`
 	// LimitedUntil is when the feed's last rate limit ends.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	// NextPoll is when the poller means to poll again.
+	NextPoll time.Time `json:"next_poll,omitzero"`
+	// Off is true if the last daemon that started to poll has this feed turned off.
+	Off bool `json:"off,omitempty"`
 
 	sequence uint64
 }

@@ -181,7 +181,7 @@ func TestAskingTwiceQueuesOneJob(t *testing.T) {
 	must(l.Queues(ctx))
 	for range 2 {
 		check(l.QueueIndex(ctx, ledger.News, project))
-		check(l.QueuePoll(ctx, project))
+		check(l.QueuePoll(ctx, ledger.Poll, project))
 		for _, cause := range []ledger.Cause{ledger.AdvisoryChanged, ledger.RepositoryChanged, ledger.Judged} {
 			check(l.QueueRank(ctx, ledger.RankJob{ID: cve, Lane: ledger.Bulk, Cause: cause}))
 		}

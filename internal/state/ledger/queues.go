@@ -17,10 +17,13 @@ type Lane string
 
 // The lanes.
 const (
-	News Lane = "news" // recent CVEs from the feeds, and verdicts
-	Bulk Lane = "bulk" // submitted records, and old CVEs that a feed touched
-	Poll Lane = "poll" // fetches on schedule; index jobs only
+	News Lane = "news" // recent CVEs from the feeds, their late fixes, and verdicts
+	Bulk Lane = "bulk" // submitted records, old CVEs that a feed touched, and fetches on schedule for them
+	Poll Lane = "poll" // fetches on schedule for recent CVEs, and rankings of the others for new commits
 )
+
+// NewsFor is how long after its publication an advisory is recent.
+const NewsFor = 30 * 24 * time.Hour
 
 // The stages of the pipeline, which also begin the names of their consumers.
 const (
@@ -59,6 +62,8 @@ type RankJob struct {
 	// Failures counts the attempts that failed, and RetryAt is the earliest next one.
 	Failures int       `json:"failures,omitempty"`
 	RetryAt  time.Time `json:"retry_at,omitzero"`
+	// Error is why the last attempt failed.
+	Error string `json:"error,omitempty"`
 }
 
 // VerdictJob is a verdict on its way into a dossier.
@@ -71,17 +76,21 @@ type VerdictJob struct {
 
 // QueueIndex queues an index job.
 func (l *Ledger) QueueIndex(ctx context.Context, lane Lane, url string) error {
-	return l.work.Put(ctx, workPrefix+"index."+string(lane)+"."+RepositoryKey(url), IndexJob{URL: url, Poll: lane == Poll})
+	return l.work.Put(ctx, indexSubject(lane, url), IndexJob{URL: url, Poll: lane == Poll})
 }
 
-// QueuePoll queues a poll of a repository, unless one is waiting: replacing that
-// would send it to the back of the queue at every tick.
-func (l *Ledger) QueuePoll(ctx context.Context, url string) error {
-	waiting, err := l.work.Get(ctx, workPrefix+"index."+string(Poll)+"."+RepositoryKey(url), &IndexJob{})
+// QueuePoll queues a poll of a repository, unless a job is waiting: replacing
+// that would send it to the back of the queue at every tick.
+func (l *Ledger) QueuePoll(ctx context.Context, lane Lane, url string) error {
+	waiting, err := l.work.Get(ctx, indexSubject(lane, url), &IndexJob{})
 	if err != nil || waiting > 0 {
 		return err
 	}
-	return l.QueueIndex(ctx, Poll, url)
+	return l.work.Put(ctx, indexSubject(lane, url), IndexJob{URL: url, Poll: true})
+}
+
+func indexSubject(lane Lane, url string) string {
+	return workPrefix + "index." + string(lane) + "." + RepositoryKey(url)
 }
 
 // QueueRank queues a rank job.
@@ -121,8 +130,6 @@ func (l *Ledger) Queues(ctx context.Context) (q Queues, err error) {
 	q.Verdicts = create(l.work, Merge+"-verdicts", workPrefix+"verdict.>", 1)
 	for _, lane := range []Lane{News, Bulk, Poll} {
 		q.Index[lane] = create(l.work, Index+"-"+string(lane), workPrefix+"index."+string(lane)+".>", 0)
-	}
-	for _, lane := range []Lane{News, Bulk} {
 		q.Rank[lane] = create(l.work, Rank+"-"+string(lane), workPrefix+"rank."+string(lane)+".>", 0)
 	}
 	return q, err

@@ -97,5 +97,26 @@ func (l *Ledger) Published(ctx context.Context, source string, record advisory.A
 			}
 		}
 	}
-	return last.Header.Get(slotHeader) == slot && last.Header.Get(digestHeader) == Digest(record), nil
+	if last.Header.Get(slotHeader) != slot || last.Header.Get(digestHeader) != Digest(record) {
+		return false, nil
+	}
+	moved, err := l.hasMoved(ctx, record)
+	return !moved, err
+}
+
+// hasMoved reports whether a record was last filed under another id than it has
+// now. Its newest version is then on that id's subject.
+func (l *Ledger) hasMoved(ctx context.Context, record advisory.Advisory) (bool, error) {
+	if record.Record == "" || advisory.IsCVE(record.Record) {
+		return false, nil
+	}
+	d, err := l.Dossier(ctx, record.Record)
+	if err != nil {
+		return false, err
+	}
+	filed, ok := d.Records[Slot(record)]
+	if !ok {
+		return false, nil
+	}
+	return !slices.ContainsFunc(record.PerCVE(), func(r advisory.Advisory) bool { return r.ID == filed.Advisory.ID }), nil
 }

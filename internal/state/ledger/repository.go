@@ -30,12 +30,23 @@ type Repository struct {
 	Newest time.Time `json:"newest,omitzero"`
 	// Queued is the Sequence of the last follower that was sent for ranking.
 	Queued uint64 `json:"queued,omitempty"`
-	// Changed is true from a change of State until every follower is sent again.
+	// Substance is like State, but most edits of documentation leave it alone.
+	Substance string `json:"substance,omitempty"`
+	// Changed is true from a change of Substance until every follower is sent again.
 	Changed bool `json:"changed,omitempty"`
+	// Stirred is the same for lesser changes, which concern only some followers.
+	Stirred bool `json:"stirred,omitempty"`
+	// Interest is the latest of its followers'.
+	Interest
+	// Idle is true once the last follower has expired.
+	Idle bool `json:"idle,omitempty"`
 
 	// Failures counts failed updates in a row, and RetryAt is the earliest next one.
 	Failures int       `json:"failures,omitempty"`
 	RetryAt  time.Time `json:"retry_at,omitzero"`
+	// FailingSince is when the first of those failed, and LastError why the last did.
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	LastError    string    `json:"last_error,omitempty"`
 	// Tries counts the failures that the followers now waiting have sat through.
 	Tries int `json:"tries,omitempty"`
 	// GaveUp is the last error, once advisories no longer wait for an update.
@@ -44,6 +55,21 @@ type Repository struct {
 	Unwatched bool `json:"unwatched,omitempty"`
 
 	sequence uint64
+}
+
+// Interest says for how long, and how often, a repository is polled.
+type Interest struct {
+	// Opened is when an advisory was news, and Touched when it was last edited.
+	Opened  time.Time `json:"opened,omitzero"`
+	Touched time.Time `json:"touched,omitzero"`
+}
+
+// CurrentInterest is Interest, also for what the first release stored.
+func (r *Repository) CurrentInterest() Interest {
+	if r.Opened.IsZero() {
+		return Interest{Opened: r.Newest}
+	}
+	return r.Interest
 }
 
 // Repository returns a repository's state, which is zero if it was never updated.
@@ -59,21 +85,14 @@ func (l *Ledger) SaveRepository(ctx context.Context, r *Repository) error {
 	return l.swap(ctx, "repository."+r.Key, &r.sequence, r)
 }
 
-// Repositories lists every repository.
-func (l *Ledger) Repositories(ctx context.Context) ([]Repository, error) {
-	// A repository that is saved during the scan comes up twice.
-	var all []Repository
-	place := map[string]int{}
-	err := scan(ctx, l.state, statePrefix+"repository.*", 0, func(r Repository, m bus.Message) {
-		r.Key, r.sequence = lastToken(m.Subject), m.Sequence
-		if i, ok := place[r.Key]; ok {
-			all[i] = r
-			return
-		}
-		place[r.Key] = len(all)
-		all = append(all, r)
+// RepositoriesAfter passes to fn the repositories that were saved after a
+// position. One that is saved meanwhile comes up again.
+func (l *Ledger) RepositoriesAfter(ctx context.Context, after Position, fn func(Repository)) error {
+	return scan(ctx, l.state, statePrefix+"repository.*", after.State, func(r Repository, m bus.Message) {
+		r.Key = lastToken(m.Subject)
+		r.sequence = m.Sequence
+		fn(r)
 	})
-	return all, err
 }
 
 // Follower is an advisory that is ranked again when its repository changes.
@@ -82,6 +101,9 @@ type Follower struct {
 	URL      string    `json:"url"`
 	Received time.Time `json:"received"`
 	Lane     Lane      `json:"lane"`
+	// Published and Backfill are the advisory's. Without them it is followed as news.
+	Published time.Time `json:"published,omitzero"`
+	Backfill  bool      `json:"backfill,omitempty"`
 	// Sequence rises with every call of Follow.
 	Sequence uint64 `json:"-"`
 }
@@ -94,6 +116,11 @@ func (l *Ledger) Follow(ctx context.Context, f Follower) error {
 // Unfollow removes a follower.
 func (l *Ledger) Unfollow(ctx context.Context, url, id string) error {
 	return l.state.Purge(ctx, followerPrefix(RepositoryKey(url))+result.SubjectToken(id), 0)
+}
+
+// Expire removes a follower that Followers gave, unless it was renewed since.
+func (l *Ledger) Expire(ctx context.Context, f Follower) error {
+	return l.state.Delete(ctx, f.Sequence)
 }
 
 // Followers lists, in order, a repository's followers past a sequence.
