@@ -52,7 +52,7 @@ func (n *notifier) handle(ctx context.Context, m bus.Message) error {
 	if err != nil {
 		return err
 	}
-	news, next := n.sink.Consider(memory, r)
+	news, next := n.sink.Consider(memory, r, chat.Stake{})
 	if news != nil {
 		sent, err := n.send(ctx, m, *news)
 		if err != nil {
@@ -88,7 +88,7 @@ func (n *notifier) recall(ctx context.Context, m bus.Message, r result.Result) (
 		if previous.Commit != "" {
 			old.Candidates = []result.Candidate{{Commit: previous.Commit}}
 		}
-		_, memory = n.sink.Consider(memory, old)
+		_, memory = n.sink.Consider(memory, old, chat.Stake{})
 	}
 	return memory, nil
 }

@@ -55,23 +55,29 @@ func TestWhatIsNews(t *testing.T) {
 		{"#repository=github.com/other", []result.Result{found}, "-"},
 	} {
 		s := sink(t, "slack=http://127.0.0.1/hook"+c.filter)
-		var memory Memory
-		var got []string
-		for i, r := range c.revisions {
-			var news *News
-			r.Revision = i + 1
-			if news, memory = s.Consider(memory, r); news == nil {
-				news = &News{Event: "-"}
-			}
-			got = append(got, news.Event)
-			if again, _ := s.Consider(memory, r); again != nil {
-				t.Error("a revision that is delivered twice is news twice")
-			}
-		}
-		if strings.Join(got, " ") != c.want {
-			t.Errorf("%q: got %v, want %s", c.filter, got, c.want)
+		if got := events(t, s, Stake{}, c.revisions); got != c.want {
+			t.Errorf("%q: got %s, want %s", c.filter, got, c.want)
 		}
 	}
+}
+
+// events names the news in each revision, or "-".
+func events(t *testing.T, s *Sink, stake Stake, revisions []result.Result) string {
+	t.Helper()
+	var memory Memory
+	var got []string
+	for i, r := range revisions {
+		var news *News
+		r.Revision = i + 1
+		if news, memory = s.Consider(memory, r, stake); news == nil {
+			news = &News{Event: "-"}
+		}
+		got = append(got, news.Event)
+		if again, _ := s.Consider(memory, r, stake); again != nil {
+			t.Error("a revision that is delivered twice is news twice")
+		}
+	}
+	return strings.Join(got, " ")
 }
 
 func TestStrangersTextIsHarmlessAndShort(t *testing.T) {

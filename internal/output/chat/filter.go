@@ -1,11 +1,13 @@
 package chat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/patchtrace/patchtrace/result"
@@ -22,7 +24,19 @@ type Filter struct {
 	// Repositories are like "github.com/apache/tomcat", "github.com/apache" or
 	// "github.com/*/tomcat-*". Empty means all.
 	Repositories []string
+	// Versions is "affected", the default, to pass over an advisory that spares
+	// every version in use, or "all".
+	Versions string
+	// Unfixed also announces, once, an advisory that may affect a version in use
+	// and has no known fix.
+	Unfixed bool
 }
+
+// The values of [Filter.Versions].
+const (
+	affectedVersions = "affected"
+	allVersions      = "all"
+)
 
 // override replaces the parts of f that a URL's fragment names.
 func (f Filter) override(fragment string) (Filter, error) {
@@ -32,16 +46,24 @@ func (f Filter) override(fragment string) (Filter, error) {
 	}
 	for key, given := range values {
 		list := strings.FieldsFunc(strings.Join(given, ","), func(r rune) bool { return r == ',' || r == ' ' })
-		switch key {
+		switch strings.ToLower(key) {
 		case "status":
 			f.Statuses = list
 		case "severity":
 			f.Severity = strings.Join(list, ",")
 		case "repository":
 			f.Repositories = list
+		case "versions":
+			f.Versions = strings.Join(list, ",")
+		case "unfixed":
+			// A bare "#unfixed" means yes.
+			f.Unfixed, err = strconv.ParseBool(cmp.Or(strings.ToLower(strings.Join(list, ",")), "true"))
+			if err != nil {
+				return f, errors.New("unfixed is true or false")
+			}
 		default:
 			// The key is not quoted: it could be the tail of a secret.
-			return f, errors.New("the filter after # may name only status, severity and repository")
+			return f, errors.New("the filter after # may name only status, severity, repository, versions and unfixed")
 		}
 	}
 	return f, nil
@@ -49,12 +71,15 @@ func (f Filter) override(fragment string) (Filter, error) {
 
 func (f Filter) validate() error {
 	for _, s := range f.Statuses {
-		if !slices.Contains(result.Statuses(), result.Status(s)) {
+		if !slices.Contains(result.Statuses(), result.Status(strings.ToLower(s))) {
 			return fmt.Errorf("unknown status %q; use one of %v", s, result.Statuses())
 		}
 	}
 	if f.Severity != "" && severityRank(f.Severity) < 0 {
 		return fmt.Errorf("unknown severity %q; use low, medium, high or critical", f.Severity)
+	}
+	if !slices.Contains([]string{"", affectedVersions, allVersions}, strings.ToLower(f.Versions)) {
+		return fmt.Errorf("unknown versions %q; use affected or all", f.Versions)
 	}
 	for _, pattern := range f.Repositories {
 		if _, err := path.Match(pattern, ""); err != nil {
@@ -68,7 +93,15 @@ func (f Filter) wantsStatus(s result.Status) bool {
 	if len(f.Statuses) == 0 {
 		return isFix(s)
 	}
-	return slices.Contains(f.Statuses, string(s))
+	return slices.ContainsFunc(f.Statuses, func(wanted string) bool { return strings.EqualFold(wanted, string(s)) })
+}
+
+// spares reports whether what is in use makes an advisory of no interest.
+func (f Filter) spares(stake Stake) bool {
+	if len(stake.Uses) == 0 {
+		return stake.Unrelated
+	}
+	return !stake.AtRisk() && !strings.EqualFold(f.Versions, allVersions)
 }
 
 // covers reports whether the advisory is of interest, whatever its status.

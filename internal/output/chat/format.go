@@ -7,104 +7,10 @@ import (
 	"unicode"
 
 	"github.com/patchtrace/patchtrace/internal/text/terse"
-	"github.com/patchtrace/patchtrace/result"
 )
 
-// Caps on a message's parts, which keep the whole under Discord's 2,000
-// characters, the lowest limit of the services.
-const (
-	maxText     = 200
-	maxURL      = 400
-	maxReleases = 6
-)
-
-// message is news in words, before any service's markup.
-type message struct {
-	// headline is our own wording around a checked id, so it is safe anywhere.
-	headline string
-	// facts quote strangers' text.
-	facts []fact
-	// links have passed through link.
-	links []string
-}
-
-type fact struct{ label, text string }
-
-func (s *Sink) compose(n News) message {
-	r := n.Result
-	m := message{headline: identifier(r.ID)}
-	if severityRank(r.Severity) >= 0 {
-		m.headline += " (" + r.Severity + ")"
-	}
-	m.headline += ": " + verdictOn(n)
-	add := func(label, text string) {
-		if text = defuse(text); text != "" {
-			m.facts = append(m.facts, fact{label, text})
-		}
-	}
-	addLink := func(address string) {
-		if address = link(address); address != "" {
-			m.links = append(m.links, address)
-		}
-	}
-	add("Advisory", r.Summary)
-	if n.Event == eventAnswer && len(r.Candidates) > 0 {
-		c := r.Candidates[0]
-		add("Commit", short(c.Commit)+" "+c.Subject)
-		add("Released in", releases(c))
-		if len(r.Warnings) > 0 {
-			add("Warning", r.Warnings[0].Text)
-		}
-		addLink(c.URL)
-	} else if n.Event == eventAnswer {
-		add("Reason", r.Reason)
-	}
-	if s.reviewURL != "" {
-		addLink(s.reviewURL + "/advisories/" + url.PathEscape(r.ID))
-	}
-	return m
-}
-
-func verdictOn(n News) string {
-	r, previous := n.Result, short(n.Previous)
-	switch {
-	case n.Event == eventRetracted && previous != "":
-		return "retracted; the CVE was rejected, so disregard " + previous
-	case n.Event == eventRetracted:
-		return "retracted; the CVE was rejected"
-	case n.Event == eventWithdrawn:
-		return previous + " is withdrawn as the fix"
-	}
-	var text string
-	switch {
-	case r.Status == result.NoRepository:
-		text = "no source repository is known"
-	case r.Status == result.Failed:
-		text = "tracing failed"
-	case len(r.Candidates) == 0:
-		text = "no candidate yet"
-	case r.Status == result.Confirmed:
-		text = "fix confirmed by a curator"
-	case r.Status == result.Linked:
-		text = "fix linked by the advisory"
-	case r.Status == result.Found:
-		text = fmt.Sprintf("fix found, confidence %.2f", r.Candidates[0].Confidence)
-	default:
-		text = fmt.Sprintf("possible fix, confidence %.2f", r.Candidates[0].Confidence)
-	}
-	if previous != "" {
-		text += "; replaces " + previous
-	}
-	return text
-}
-
-func releases(c result.Candidate) string {
-	all := c.AllReleases()
-	if len(all) > maxReleases {
-		return fmt.Sprintf("%s and %d more", strings.Join(all[:maxReleases], ", "), len(all)-maxReleases)
-	}
-	return strings.Join(all, ", ")
-}
+// maxURL caps a link.
+const maxURL = 400
 
 func short(commit string) string { return identifier(terse.Hash(commit)) }
 
@@ -122,7 +28,7 @@ func identifier(s string) string {
 // defuse makes one short line that cannot leave a code span, ping or form a
 // link. A code span alone is not enough: Mattermost expands <!channel> and
 // <url|text> before it parses Markdown.
-func defuse(s string) string {
+func defuse(s string, limit int) string {
 	s = strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r) || unicode.IsControl(r):
@@ -140,7 +46,7 @@ func defuse(s string) string {
 		if units++; r > 0xffff {
 			units++
 		}
-		if units >= maxText {
+		if units >= limit {
 			return s[:i] + "…"
 		}
 	}

@@ -3,16 +3,11 @@ package chat
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/patchtrace/patchtrace/internal/retry"
@@ -109,7 +104,7 @@ func (s *Sink) post(ctx context.Context, n News, body []byte) (status int, wait 
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "patchtrace")
 	if s.kind == "webhook" {
-		s.sign(req.Header, fmt.Sprintf("%s_%d", identifier(n.Result.ID), n.Result.Revision), time.Now(), body)
+		sign(req.Header, s.secret, fmt.Sprintf("%s_%d", identifier(n.Result.ID), n.Result.Revision), body)
 	}
 	resp, err := s.client.Do(req)
 	if err != nil {
@@ -119,26 +114,6 @@ func (s *Sink) post(ctx context.Context, n News, body []byte) (status int, wait 
 	// The status decides; a reply that is cut short only loses a hint.
 	reply, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	return resp.StatusCode, askedWait(resp, reply), nil
-}
-
-// sign follows Standard Webhooks, so that receivers can use its libraries.
-func (s *Sink) sign(h http.Header, id string, now time.Time, body []byte) {
-	timestamp := strconv.FormatInt(now.Unix(), 10)
-	h.Set("Webhook-Id", id)
-	h.Set("Webhook-Timestamp", timestamp)
-	if s.secret == "" {
-		return
-	}
-	key := []byte(s.secret)
-	if encoded, ok := strings.CutPrefix(s.secret, "whsec_"); ok {
-		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			key = decoded
-		}
-	}
-	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(id + "." + timestamp + "."))
-	mac.Write(body)
-	h.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 }
 
 func askedWait(resp *http.Response, reply []byte) time.Duration {
