@@ -76,6 +76,18 @@ func (c *console) print(lines string) error {
 	return nil
 }
 
+// printExact writes bytes that must not change, unless a terminal would obey them.
+func (c *console) printExact(data []byte) error {
+	text := string(data)
+	if terminalWidth(c.stdout) > 0 {
+		text = escape(text, "\n\t")
+	}
+	if err := c.emit(c.stdout, text); err != nil {
+		return fmt.Errorf("write the output: %w", err)
+	}
+	return nil
+}
+
 // say reports a failure on standard error.
 func (c *console) say(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
@@ -96,8 +108,9 @@ func (w logWriter) Write(p []byte) (int, error) {
 	return len(p), w.c.write(w.c.stderr, redact(string(p), w.c.secrets))
 }
 
-func (c *console) write(to io.Writer, lines string) error {
-	lines = escape(lines, "\n")
+func (c *console) write(to io.Writer, lines string) error { return c.emit(to, escape(lines, "\n")) }
+
+func (c *console) emit(to io.Writer, lines string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.eraseProgress()

@@ -2,7 +2,8 @@
 //
 // It runs as a daemon (serve), or once (trace). Results go to standard output,
 // logs and progress to standard error. The exit status is 0 when all is done, 1
-// if any input failed, and 2 for wrong usage. docs/cli.md is the manual.
+// if any input failed, 2 for wrong usage, and 3 if check finds a flaw.
+// docs/cli.md is the manual.
 package main
 
 import (
@@ -23,6 +24,7 @@ const (
 	exitDone = iota
 	exitFailed
 	exitUsage
+	exitVulnerable
 )
 
 // commandLine is the grammar. A command is a field whose type has the method
@@ -36,6 +38,8 @@ type commandLine struct {
 
 	Serve        serveCommand   `cmd:"" help:"Watch the feeds, and publish ranked fix commits on NATS."`
 	Trace        traceCommand   `cmd:"" help:"Rank the commits that may have fixed advisories, with no daemon."`
+	Check        checkCommand   `cmd:"" help:"Say whether a folder, a tag or a branch has the flaws of advisories."`
+	Patch        patchCommand   `cmd:"" help:"Print an advisory's fix for git am."`
 	Index        indexCommand   `cmd:"" help:"Bring a repository's index up to date."`
 	Submit       submitCommand  `cmd:"" help:"Hand advisories to a running daemon."`
 	Results      resultsCommand `cmd:"" help:"Print a running daemon's results."`
@@ -69,6 +73,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	switch {
 	case err == nil:
 		return exitDone
+	case errors.Is(err, errVulnerable):
+		return exitVulnerable
 	case errors.As(err, new(usageError)):
 		c.say("%v\nRun \"%s --help\" for usage.", err, commandName(command))
 		return exitUsage
@@ -130,6 +136,7 @@ func newParser(line *commandLine, options ...kong.Option) *kong.Kong {
 		kong.Description("Find the commits that fixed security advisories."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 120}),
 		kong.Resolvers(&settings{}),
+		kong.PostBuild(ignoreCase),
 		defaults(),
 	)...)
 }

@@ -81,7 +81,7 @@ func checked(flag *kong.Flag, values []string, where string) (any, error) {
 		}
 		return list, nil
 	}
-	if flag.Enum != "" && !flag.EnumMap()[values[0]] {
+	if flag.Enum != "" && !flag.EnumMap()[strings.ToLower(values[0])] {
 		choices := slices.DeleteFunc(flag.EnumSlice(), func(s string) bool { return s == "" })
 		return nil, fmt.Errorf("%s: want one of %s, not %q", where, strings.Join(choices, ", "), values[0])
 	}

@@ -10,12 +10,8 @@ import (
 type traceCommand struct {
 	Advisories []string `arg:"" name:"advisory" help:"A CVE or GHSA id or its page's URL, a file, a folder of files, or - for standard input."`
 
-	Repo    string `placeholder:"PATH|URL" help:"Look in this repository, whichever the advisories name. A folder is never written to."`
-	NoFetch bool   `help:"Use clones as they are. A repository with no clone yet is still cloned."`
-
 	Output outputFlags `embed:""`
-	Feeds  feedFlags   `embed:""`
-	Tracer tracerFlags `embed:""`
+	Trace  traceFlags  `embed:""`
 }
 
 func (traceCommand) Help() string {
@@ -28,34 +24,17 @@ Examples:
 }
 
 func (cmd *traceCommand) Run(ctx context.Context, c *console) error {
-	options, err := cmd.Tracer.options()
-	if err != nil {
-		return err
-	}
-	records, complete, err := cmd.read(ctx, c)
-	if err != nil {
-		return err
-	}
-	err = withLibrary(ctx, c, options, func(t *patchtrace.Tracer) error {
-		return cmd.print(ctx, c, t, advisory.Group(records))
+	return cmd.Trace.run(ctx, c, cmd.Advisories, func(t *patchtrace.Tracer, advisories []advisory.Advisory) error {
+		return cmd.print(ctx, c, t, advisories)
 	})
-	if err == nil && !complete {
-		return errReported
-	}
-	return err
 }
 
 // print prints every advisory's result, and says each distinct trouble once.
 func (cmd *traceCommand) print(ctx context.Context, c *console, t *patchtrace.Tracer, advisories []advisory.Advisory) error {
-	batch := patchtrace.Batch{
-		Repo:    cmd.Repo,
-		NoFetch: cmd.NoFetch,
-		Redact:  func(text string) string { return redact(text, c.secrets) },
-	}
 	out := printer{flags: cmd.Output, console: c}
 	said := map[string]bool{}
 	place := 0
-	for r, failure := range t.TraceAll(ctx, advisories, batch) {
+	for r, failure := range t.TraceAll(ctx, advisories, cmd.Trace.batch(c)) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -72,27 +51,4 @@ func (cmd *traceCommand) print(ctx context.Context, c *console, t *patchtrace.Tr
 		return errReported
 	}
 	return nil
-}
-
-// read returns the good records of every argument, and whether there were no others.
-func (cmd *traceCommand) read(ctx context.Context, c *console) (records []advisory.Advisory, complete bool, err error) {
-	args, err := distinct(cmd.Advisories)
-	if err != nil {
-		return nil, false, err
-	}
-	sources, err := cmd.Feeds.open()
-	if err != nil {
-		return nil, false, err
-	}
-	complete = true
-	for i, arg := range args {
-		c.progress("", "inputs", i, len(args))
-		more, ok := load(ctx, c, arg, sources)
-		if ctx.Err() != nil {
-			return nil, false, ctx.Err()
-		}
-		records = append(records, more...)
-		complete = complete && ok
-	}
-	return records, complete, nil
 }

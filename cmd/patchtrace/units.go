@@ -53,7 +53,7 @@ const day = 24 * time.Hour
 var leadingDays = regexp.MustCompile(`^(\d{1,5})d`)
 
 func (d *duration) UnmarshalText(text []byte) error {
-	spelled := leadingDays.ReplaceAllStringFunc(strings.TrimSpace(string(text)), func(days string) string {
+	spelled := leadingDays.ReplaceAllStringFunc(strings.ToLower(strings.TrimSpace(string(text))), func(days string) string {
 		n, _ := strconv.Atoi(strings.TrimSuffix(days, "d")) // at most five digits
 		return fmt.Sprint(24*n, "h")
 	})

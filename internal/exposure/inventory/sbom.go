@@ -17,8 +17,8 @@ import (
 	"github.com/patchtrace/patchtrace/internal/text/textfile"
 )
 
-// makeOne is the way from a lockfile to an SBOM.
-const makeOne = "syft dir:. -o cyclonedx-json=sbom.json"
+// MakeSBOM is the way from a lockfile to an SBOM.
+const MakeSBOM = "syft dir:. -o cyclonedx-json=sbom.json"
 
 // parseSBOM lists the packages of a CycloneDX or SPDX document in JSON.
 func parseSBOM(data []byte) ([]versions.PURL, error) {
@@ -34,7 +34,7 @@ func parseSBOM(data []byte) ([]versions.PURL, error) {
 		Wrapped json.RawMessage `json:"sbom"`
 	}
 	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, fmt.Errorf("is not an SBOM in JSON (%w); make one with `%s`", err, makeOne)
+		return nil, fmt.Errorf("is not an SBOM in JSON (%w); make one with `%s`", err, MakeSBOM)
 	}
 	switch {
 	case strings.EqualFold(head.BOMFormat, cyclonedx.BOMFormat):
@@ -46,7 +46,7 @@ func parseSBOM(data []byte) ([]versions.PURL, error) {
 	case head.Graph != nil:
 		return nil, errors.New("is SPDX 3, which is not read; write it as SPDX 2.3 or CycloneDX")
 	}
-	return nil, fmt.Errorf("is neither CycloneDX nor SPDX; from a lockfile, make one with `%s`", makeOne)
+	return nil, fmt.Errorf("is neither CycloneDX nor SPDX; from a lockfile, make one with `%s`", MakeSBOM)
 }
 
 func parseCycloneDX(data []byte) ([]versions.PURL, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/lineage"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/result"
@@ -21,12 +22,12 @@ type Fix struct {
 	Reader *objects.Reader
 	Log    *commits.Log
 	// Changes are in any order, but for the first: the one that stands for the fix.
-	Changes []Change
+	Changes []lineage.Change
 }
 
 // Upstream returns the fix as it was made on the branch of its first change.
 func (f Fix) Upstream(ctx context.Context) (result.Patch, error) {
-	all := arrange(f.Log, f.Changes)
+	all := lineage.Arrange(f.Log, f.Changes)
 	var chosen selection
 	for _, change := range all[0] {
 		c, err := f.read(ctx, f.byAuthor(change)[0])
@@ -45,12 +46,12 @@ func (f Fix) Upstream(ctx context.Context) (result.Patch, error) {
 func (f Fix) Onto(ctx context.Context, onto objects.Commit) (result.Patch, error) {
 	history := make([]bool, len(f.Log.Commits))
 	if tip, ok := f.Log.Find(onto.Hash.String()); ok {
-		history = ancestors(f.Log, tip)
+		history = lineage.Ancestors(f.Log, tip)
 	}
 	var best *selection
-	for _, series := range arrange(f.Log, f.Changes) {
+	for _, changes := range lineage.Arrange(f.Log, f.Changes) {
 		chosen := &selection{tree: workTree{reader: f.Reader, root: onto.Tree}}
-		for _, change := range series {
+		for _, change := range changes {
 			if err := f.choose(ctx, chosen, change, history); err != nil {
 				return result.Patch{}, err
 			}
@@ -63,7 +64,7 @@ func (f Fix) Onto(ctx context.Context, onto objects.Commit) (result.Patch, error
 }
 
 // choose adds to a selection the commit of a change that applies best, unless the tree has the change.
-func (f Fix) choose(ctx context.Context, chosen *selection, change Change, history []bool) error {
+func (f Fix) choose(ctx context.Context, chosen *selection, change lineage.Change, history []bool) error {
 	var trials []trial
 	undoable := false
 	for _, number := range f.byAuthor(change) {
@@ -99,7 +100,7 @@ func (f Fix) choose(ctx context.Context, chosen *selection, change Change, histo
 
 // byAuthor lets a commit go before the merge that only brought it in, as the
 // merge's author is whoever merged.
-func (f Fix) byAuthor(change Change) Change {
+func (f Fix) byAuthor(change lineage.Change) lineage.Change {
 	lead := f.Log.Commits[change[0]]
 	original := slices.IndexFunc(change, func(c int32) bool {
 		return len(f.Log.Commits[c].Parents) < 2 && f.Log.Commits[c].Patch == lead.Patch
@@ -107,7 +108,7 @@ func (f Fix) byAuthor(change Change) Change {
 	if original <= 0 {
 		return change
 	}
-	return moveToFront(change, original)
+	return change.LedBy(original)
 }
 
 func (f Fix) read(ctx context.Context, number int32) (*commit, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/patchtrace/patchtrace/internal/git/lineage"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 	"github.com/patchtrace/patchtrace/internal/testkit/commitstest"
 	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
@@ -31,7 +32,7 @@ func fixOf(t *testing.T, r *gittest.Repo, changes ...string) Fix {
 	t.Cleanup(func() { must(t, repo.Close()) })
 	f := Fix{Reader: repo.NewReader(1 << 20), Log: commitstest.Read(t, r)}
 	for _, hashes := range changes {
-		var change Change
+		var change lineage.Change
 		for hash := range strings.FieldsSeq(hashes) {
 			change = append(change, commitstest.Number(t, f.Log, hash))
 		}

@@ -1,4 +1,6 @@
-package patch
+// Package lineage sorts the commits of a fix into the parts that follow one
+// another on a branch, and the fixes of other branches. It does no I/O.
+package lineage
 
 import (
 	"slices"
@@ -9,10 +11,15 @@ import (
 // Change is one step of a fix: a commit's number, then those of its equivalents.
 type Change []int32
 
-// arrange sorts changes into series. Those that one commit holds together are
+// LedBy returns the change with the commit at a place first.
+func (c Change) LedBy(place int) Change {
+	return slices.Concat(c[place:place+1], c[:place], c[place+1:])
+}
+
+// Arrange sorts changes into series. Those that one commit holds together are
 // the parts of one series, oldest first, each led by its commit on that branch.
 // The rest are the fixes of other branches. The first series has the first change.
-func arrange(log *commits.Log, changes []Change) [][]Change {
+func Arrange(log *commits.Log, changes []Change) [][]Change {
 	holders := make([][]bool, len(changes))
 	for i, change := range changes {
 		holders[i] = descendants(log, change...)
@@ -24,12 +31,13 @@ func arrange(log *commits.Log, changes []Change) [][]Change {
 			continue
 		}
 		tip := fullest(descendants(log, change[0]), holders)
-		history := ancestors(log, tip)
+		history := Ancestors(log, tip)
 		var series []Change
 		for j, other := range changes {
 			if holders[j][tip] {
 				placed[j] = true
-				series = append(series, ledFrom(history, other))
+				held := slices.IndexFunc(other, func(c int32) bool { return history[c] })
+				series = append(series, other.LedBy(held))
 			}
 		}
 		slices.SortFunc(series, func(a, b Change) int { return int(a[0] - b[0]) })
@@ -57,15 +65,6 @@ func fullest(eligible []bool, holders [][]bool) int32 {
 	return int32(best)
 }
 
-// ledFrom puts first the first of a change's commits that a history holds.
-func ledFrom(history []bool, change Change) Change {
-	return moveToFront(change, slices.IndexFunc(change, func(c int32) bool { return history[c] }))
-}
-
-func moveToFront(change Change, place int) Change {
-	return slices.Concat(change[place:place+1], change[:place], change[place+1:])
-}
-
 // descendants marks the live commits that hold any of the given ones.
 func descendants(log *commits.Log, from ...int32) []bool {
 	marked := make([]bool, len(log.Commits))
@@ -81,8 +80,8 @@ func descendants(log *commits.Log, from ...int32) []bool {
 	return marked
 }
 
-// ancestors marks the commits that tip holds, itself among them.
-func ancestors(log *commits.Log, tip int32) []bool {
+// Ancestors marks the commits that tip holds, itself among them.
+func Ancestors(log *commits.Log, tip int32) []bool {
 	marked := make([]bool, len(log.Commits))
 	marked[tip] = true
 	for c := tip; c >= 0; c-- {
