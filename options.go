@@ -5,6 +5,8 @@ import (
 
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/locate"
+	"github.com/patchtrace/patchtrace/internal/locate/depsdev"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
 	"github.com/patchtrace/patchtrace/internal/model/judge"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
@@ -33,6 +35,8 @@ type Options struct {
 	Entities EntitiesOptions
 	// Judge, when its URL is set, has a chat model read the leading candidates of uncertain results.
 	Judge JudgeOptions
+	// Locate says how the repository of an advisory that names none is found.
+	Locate LocateOptions
 	// Logger is [slog.Default] unless set.
 	Logger *slog.Logger
 	// Progress, if set, hears how far each stage has come, from several goroutines.
@@ -68,3 +72,11 @@ type EntitiesOptions = entities.Options
 // JudgeOptions name an OpenAI-compatible chat endpoint, and bound its use: URL,
 // Model, APIKey, HourlyLimit and Calibration.
 type JudgeOptions = judge.Options
+
+// LocateOptions add to the built-in catalog of products: Products (your own file),
+// Catalog (another catalog) and PackagesURL. Unlike the flag, PackagesURL is off
+// unless it is set, to [DefaultPackagesURL] for example.
+type LocateOptions = locate.Options
+
+// DefaultPackagesURL is the public deps.dev API.
+const DefaultPackagesURL = depsdev.DefaultURL

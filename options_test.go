@@ -19,6 +19,7 @@ func TestEveryOptionCanBeNamedFromOutside(t *testing.T) {
 		reflect.TypeFor[patchtrace.EmbedderOptions](),
 		reflect.TypeFor[patchtrace.EntitiesOptions](),
 		reflect.TypeFor[patchtrace.JudgeOptions](),
+		reflect.TypeFor[patchtrace.LocateOptions](),
 	}
 	var visit func(path string, option reflect.Type)
 	visit = func(path string, option reflect.Type) {

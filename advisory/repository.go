@@ -67,6 +67,8 @@ type Strength int
 const (
 	// Passing is a link to a repository's front page or a file, or one in the text.
 	Passing Strength = iota
+	// Claimed is a field for the source that holds an address of no shape known to be git's.
+	Claimed
 	// Tracked is a link to an issue, a pull request or a release.
 	Tracked
 	// Committed is a link to a commit, or to the repository's own advisory.
@@ -140,7 +142,9 @@ func strengthOf(weight int) Strength {
 		return Stated
 	case weight >= weightCommit:
 		return Committed
-	case weight >= weightIssue && weight != weightUnknown:
+	case weight == weightUnknown:
+		return Claimed
+	case weight >= weightIssue:
 		return Tracked
 	}
 	return Passing

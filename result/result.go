@@ -50,8 +50,17 @@ type Result struct {
 
 	Repository       string `json:"repository,omitempty"`
 	RepositoryReason string `json:"repository_reason,omitempty"`
-	Ranker           string `json:"ranker,omitempty"`
-	Embedder         string `json:"embedder,omitempty"`
+	// RepositoryBasis says on whose word the repository was chosen.
+	RepositoryBasis Basis `json:"repository_basis,omitempty"`
+	// RepositoryConfidence estimates the chance that it is the right repository.
+	RepositoryConfidence float64 `json:"repository_confidence,omitempty"`
+	// RepositoryGuess is true if that chance is too low for the status to be Found.
+	RepositoryGuess bool `json:"repository_guess,omitempty"`
+	// RepositoryRunnersUp are the other repositories that were considered, the likeliest first.
+	RepositoryRunnersUp []RunnerUp `json:"repository_runners_up,omitempty"`
+
+	Ranker   string `json:"ranker,omitempty"`
+	Embedder string `json:"embedder,omitempty"`
 
 	Warnings   []Note      `json:"warnings,omitempty"`
 	Candidates []Candidate `json:"candidates"`

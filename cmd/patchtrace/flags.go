@@ -15,6 +15,7 @@ import (
 	"github.com/patchtrace/patchtrace/feeds"
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
+	"github.com/patchtrace/patchtrace/internal/locate/depsdev"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
 	"github.com/patchtrace/patchtrace/internal/model/judge"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
@@ -29,6 +30,7 @@ func defaults() kong.Vars {
 		"mitre_url":     feeds.DefaultMITREURL,
 		"nvd_url":       feeds.DefaultNVDURL,
 		"github_url":    feeds.DefaultGitHubURL,
+		"packages_url":  depsdev.DefaultURL,
 		"lookback":      duration(daemon.DefaultLookback),
 		"listen":        daemon.DefaultListen,
 		"nats_listen":   daemon.DefaultNATSListen,
@@ -59,8 +61,9 @@ type tracerFlags struct {
 	EntitiesModel string `group:"Ranking" placeholder:"NAME" help:"Its model, if it has several."`
 	EntitiesKey   string `group:"Ranking" placeholder:"KEY" secret:"" help:"Its API key."`
 
-	Judge judgeFlags `embed:""`
-	Index indexFlags `embed:""`
+	Judge    judgeFlags   `embed:""`
+	Products productFlags `embed:""`
+	Index    indexFlags   `embed:""`
 }
 
 // indexFlags are the settings of every command that indexes.
@@ -111,6 +114,9 @@ func (f tracerFlags) options() (tracer.Options, error) {
 	o.Ranker = f.Ranker
 	o.Top = f.Top
 	o.Entities = entities.Options{URL: f.Entities, Model: f.EntitiesModel, APIKey: f.EntitiesKey}
+	if o.Locate, err = f.Products.options(); err != nil {
+		return o, err
+	}
 	o.Judge, err = f.Judge.options()
 	return o, err
 }

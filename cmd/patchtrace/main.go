@@ -45,6 +45,7 @@ type commandLine struct {
 	Results      resultsCommand `cmd:"" help:"Print a running daemon's results."`
 	Health       healthCommand  `cmd:"" help:"Ask a running daemon whether it is ready."`
 	Eval         evalCommand    `cmd:"" help:"Measure the ranking on cases whose fixes are known."`
+	Learn        learnCommand   `cmd:"" help:"Learn a catalog of products from public advisory records."`
 	PrintVersion versionCommand `cmd:"" name:"version" help:"Print the version."`
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -35,7 +36,17 @@ func TestMain(m *testing.M) {
 		s.Start()
 		s.WaitForShutdown()
 	default:
+		keepOffTheNetwork()
 		os.Exit(m.Run())
+	}
+}
+
+// keepOffTheNetwork changes the defaults by which a record could lead a command to a real
+// host: the package look-up, and the forges on which the catalog finds repositories.
+func keepOffTheNetwork() {
+	err := errors.Join(os.Setenv("PATCHTRACE_PACKAGES_URL", "off"), os.Setenv("PATCHTRACE_ALLOW_HOST", "nowhere.invalid"))
+	if err != nil {
+		panic(err)
 	}
 }
 

@@ -49,6 +49,12 @@ func table(r result.Result, explain bool) string {
 	p.wrap("  Severity    ", r.Severity)
 	p.wrap("  Weakness    ", strings.Join(r.CWEs, ", "))
 	p.wrap("  Repository  ", r.Repository+inBrackets(r.RepositoryReason))
+	if r.RepositoryGuess {
+		p.wrap("  Guess       ", fmt.Sprintf("the repository is %.0f%% sure", 100*r.RepositoryConfidence))
+	}
+	for _, other := range r.RepositoryRunnersUp {
+		p.wrap("  Runner-up   ", fmt.Sprintf("%s, %.0f%% (%s)", other.URL, 100*other.Confidence, other.Reason))
+	}
 	p.wrap("  Status      ", string(r.Status)+": "+meaning(r))
 	p.wrap("  Judge       ", opinion(r.Judge))
 	if r.Change != "" {

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"iter"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/locate"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -26,7 +28,7 @@ type Batch struct {
 
 // Named is the source for a repository that the operator named.
 func Named(repo string) Source {
-	return Source{URL: repo, Reason: "named by --repo", Operator: true}
+	return Source{URL: repo, Reason: "named by --repo", Basis: result.ByOperator, Confidence: 1, Operator: true}
 }
 
 // All answers advisories, repository by repository and on every CPU, and yields
@@ -63,6 +65,7 @@ func (t *Tracer) All(ctx context.Context, advisories []advisory.Advisory, b Batc
 type batchRun struct {
 	Batch
 	tracer     *Tracer
+	inspector  inspector
 	advisories []advisory.Advisory
 	// outcomes holds each answer from when it is made until its turn comes.
 	outcomes []chan outcome
@@ -82,6 +85,7 @@ type batchJob struct {
 
 func newBatchRun(t *Tracer, advisories []advisory.Advisory, b Batch) *batchRun {
 	run := &batchRun{Batch: b, tracer: t, advisories: advisories}
+	run.inspector = inspector{clones: t.clones, noFetch: b.NoFetch}
 	for range advisories {
 		run.outcomes = append(run.outcomes, make(chan outcome, 1))
 	}
@@ -93,41 +97,62 @@ func (b *batchRun) answerAll(ctx context.Context) {
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	defer func() { _ = workers.Wait() }() // errors travel with the outcomes
 
-	for _, jobs := range b.plan() {
-		unreadable := b.prepare(ctx, jobs[0].source)
-		for _, job := range jobs {
-			if ctx.Err() != nil {
-				return
-			}
-			workers.Go(func() error {
-				b.deliver(job.place, b.answer(ctx, job, unreadable))
-				return nil
-			})
+	prepared := map[string]error{}
+	for _, place := range b.order() {
+		if ctx.Err() != nil {
+			return
 		}
+		job, ok := b.locate(ctx, place)
+		if !ok {
+			continue
+		}
+		key := advisory.RepositoryKey(job.source.URL)
+		unreadable, done := prepared[key]
+		if !done {
+			unreadable = b.prepare(ctx, job.source)
+			prepared[key] = unreadable
+		}
+		workers.Go(func() error {
+			b.deliver(job.place, b.answer(ctx, job, unreadable))
+			return nil
+		})
 	}
 }
 
-// plan answers the advisories that need no repository, and groups the others by theirs.
-func (b *batchRun) plan() (repositories [][]batchJob) {
+// order returns the advisories' places, with those together that are likely to share a repository.
+func (b *batchRun) order() []int {
+	var groups [][]int
 	position := map[string]int{}
 	for place, a := range b.advisories {
-		if r, ok := Settled(a, b.Repo != ""); ok {
-			b.deliver(place, outcome{result: r})
-			continue
-		}
-		source := Named(b.Repo)
+		key := ""
 		if b.Repo == "" {
-			source, _ = Locate(a) // it has one, or it would be settled
+			key = advisory.RepositoryKey(b.tracer.finder.Ask(a).Likeliest())
 		}
-		key := advisory.RepositoryKey(source.URL)
 		if _, seen := position[key]; !seen {
-			position[key] = len(repositories)
-			repositories = append(repositories, nil)
+			position[key] = len(groups)
+			groups = append(groups, nil)
 		}
-		i := position[key]
-		repositories[i] = append(repositories[i], batchJob{place, source})
+		groups[position[key]] = append(groups[position[key]], place)
 	}
-	return repositories
+	return slices.Concat(groups...)
+}
+
+// locate finds an advisory's repository, or else answers it and reports false.
+func (b *batchRun) locate(ctx context.Context, place int) (batchJob, bool) {
+	a := b.advisories[place]
+	if a.Rejected {
+		b.deliver(place, outcome{result: Retracted(a)})
+		return batchJob{}, false
+	}
+	if b.Repo != "" {
+		return batchJob{place, Named(b.Repo)}, true
+	}
+	choice, _ := b.tracer.finder.Ask(a).Decide(ctx, locate.Known{}, &b.inspector)
+	if choice.URL == "" {
+		b.deliver(place, outcome{result: Nowhere(a, choice)})
+		return batchJob{}, false
+	}
+	return batchJob{place, Chosen(choice)}, true
 }
 
 // prepare readies a repository for all its advisories.

@@ -14,8 +14,8 @@ import (
 // Rank answers an advisory from a repository as it was last updated, and
 // applies curators' verdicts. The result's Revision is 1.
 func (t *Tracer) Rank(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict) (r result.Result, err error) {
-	if settled, ok := Settled(a, true); ok {
-		return settled, nil
+	if a.Rejected {
+		return Retracted(a), nil
 	}
 	err = t.With(ctx, src, func(v *View) (err error) {
 		r, err = v.Answer(ctx, a, src, verdicts)
@@ -67,6 +67,7 @@ func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verd
 	if err := v.consultJudge(ctx, a, &r); err != nil {
 		return result.Result{}, err
 	}
+	discountGuess(&r)
 	r.Status = StatusOf(r.Candidates)
 	if len(r.Candidates) == 0 {
 		r.Reason = "the repository has no commit to offer"
@@ -93,7 +94,7 @@ func (t *Tracer) newRequest(ctx context.Context, a advisory.Advisory) (ranking.R
 func (v *View) blankAnswer(a advisory.Advisory, src Source) result.Result {
 	r := blank(a, result.Uncertain)
 	r.Repository = v.url
-	r.RepositoryReason = src.Reason
+	src.explain(&r)
 	r.Ranker = v.tracer.options.Ranker
 	if r.Ranker != ranking.Prerank {
 		r.Embedder = v.tracer.embedder.Name()

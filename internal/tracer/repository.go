@@ -16,6 +16,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/series"
 	"github.com/patchtrace/patchtrace/internal/index"
 	"github.com/patchtrace/patchtrace/ranking"
+	"github.com/patchtrace/patchtrace/result"
 	"github.com/patchtrace/patchtrace/vectorstore"
 )
 
@@ -32,6 +33,10 @@ type Source struct {
 	URL string
 	// Reason says why this repository was chosen.
 	Reason string
+	// Basis, Confidence and RunnersUp are as in a result. They are zero where no result is made.
+	Basis      result.Basis
+	Confidence float64
+	RunnersUp  []result.RunnerUp
 	// Operator is true if the operator named it, so that it may be a local path.
 	Operator bool
 }

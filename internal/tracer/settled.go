@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/locate"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -18,9 +19,7 @@ func Locate(a advisory.Advisory) (Source, bool) {
 // one that names none when the operator has not either.
 func Settled(a advisory.Advisory, operatorRepo bool) (result.Result, bool) {
 	if a.Rejected {
-		r := blank(a, result.Retracted)
-		r.Reason = "the CVE was rejected"
-		return r, true
+		return Retracted(a), true
 	}
 	if _, ok := Locate(a); !ok && !operatorRepo {
 		r := blank(a, result.NoRepository)
@@ -30,12 +29,27 @@ func Settled(a advisory.Advisory, operatorRepo bool) (result.Result, bool) {
 	return result.Result{}, false
 }
 
+// Retracted answers an advisory whose CVE was rejected.
+func Retracted(a advisory.Advisory) result.Result {
+	r := blank(a, result.Retracted)
+	r.Reason = "the CVE was rejected"
+	return r
+}
+
+// Nowhere answers an advisory for which no repository was chosen.
+func Nowhere(a advisory.Advisory, c locate.Choice) result.Result {
+	r := blank(a, result.NoRepository)
+	r.Reason = c.Reason
+	r.RepositoryRunnersUp = c.RunnersUp
+	return r
+}
+
 // Unreachable answers an advisory whose repository could not be read: with the
 // fixes that it links there, unverified, or else with the cause.
 func Unreachable(a advisory.Advisory, src Source, cause error) result.Result {
 	r := blank(a, result.Failed)
 	r.Repository = withoutCredentials(src.URL)
-	r.RepositoryReason = src.Reason
+	src.explain(&r)
 	for _, l := range a.FixLinks() {
 		listed := slices.ContainsFunc(r.Candidates, func(c result.Candidate) bool { return c.Commit == l.Hash })
 		if sameRepository(l.Repository, src.URL) && !listed && len(r.Candidates) < maxLinks {

@@ -19,6 +19,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/index/storage"
+	"github.com/patchtrace/patchtrace/internal/locate"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
 	"github.com/patchtrace/patchtrace/internal/model/judge"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
@@ -47,7 +48,9 @@ type Options struct {
 	// Entities, when its URL is set, asks a chat model for an advisory's identifiers.
 	Entities entities.Options
 	// Judge, when its URL is set, has a chat model read the leading candidates of uncertain results.
-	Judge    judge.Options
+	Judge judge.Options
+	// Locate says how the repository of an advisory that names none is found.
+	Locate   locate.Options
 	Logger   *slog.Logger
 	Progress func(repo, stage string, done, total int)
 }
@@ -66,13 +69,15 @@ func (o Options) withDefaults() Options {
 
 // Tracer is safe for concurrent use.
 type Tracer struct {
-	options  Options
-	clones   *clones.Store
-	models   *ranking.Models
-	embedder embedding.Embedder
-	judge    *judge.Judge
-	elastic  *lexical.Elastic
-	qdrant   *vectorstore.Qdrant
+	options   Options
+	clones    *clones.Store
+	finder    *locate.Finder
+	inspector inspector
+	models    *ranking.Models
+	embedder  embedding.Embedder
+	judge     *judge.Judge
+	elastic   *lexical.Elastic
+	qdrant    *vectorstore.Qdrant
 
 	mu sync.Mutex
 	// open holds the repositories in use or lately used, by their clone's key.
@@ -92,6 +97,10 @@ func Open(ctx context.Context, o Options) (_ *Tracer, err error) {
 		}
 	}()
 	if t.clones, err = clones.Open(o.Data, o.Clones); err != nil {
+		return nil, err
+	}
+	t.inspector.clones = t.clones
+	if t.finder, err = locate.New(o.Locate, o.Logger); err != nil {
 		return nil, err
 	}
 	if err := t.loadModels(ctx); err != nil {

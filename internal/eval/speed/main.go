@@ -111,7 +111,10 @@ func median(runs int, run func() usage) usage {
 }
 
 func (b *bench) patchtrace(data string, args ...string) *exec.Cmd {
-	return exec.Command(b.binary, slices.Concat(args, []string{"--quiet", "--data", data}, b.flags)...)
+	cmd := exec.Command(b.binary, slices.Concat(args, []string{"--quiet", "--data", data}, b.flags)...)
+	// Only the mirrored repositories are read, whatever the catalog suggests.
+	cmd.Env = append(os.Environ(), "PATCHTRACE_PACKAGES_URL=off", "PATCHTRACE_ALLOW_HOST=nowhere.invalid")
+	return cmd
 }
 
 func (b *bench) folder() string { return must(os.MkdirTemp(b.work, "")) }

@@ -1,0 +1,151 @@
+package locate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/locate/depsdev"
+	"github.com/patchtrace/patchtrace/internal/locate/inspect"
+	"github.com/patchtrace/patchtrace/result"
+)
+
+// Cloner gets at the repositories that advisories may name.
+type Cloner interface {
+	// Admits reports whether the operator's rules let a URL be cloned.
+	Admits(url string) bool
+	// Inspect clones a repository if need be, and compares it with an advisory.
+	Inspect(ctx context.Context, url string, a advisory.Advisory) (inspect.Report, error)
+}
+
+// ErrPassing marks a [Cloner]'s errors that trying again may mend.
+var ErrPassing = errors.New("it may be had later")
+
+const (
+	factorAbsent = 0.02 // it does not exist, and another candidate fits
+	factorSplit  = 0.002
+)
+
+// Decide answers with the help of the look-up and the candidates' clones. What
+// cannot be reached counts neither for nor against a candidate; complete is false
+// if it may be reached later, so that asking again may do better.
+func (q *Question) Decide(ctx context.Context, k Known, cloner Cloner) (c Choice, complete bool) {
+	if c, ok := q.decreed(k); ok {
+		return q.reachable(ctx, c, cloner), true
+	}
+	r := q.contest(k)
+	complete = q.lookUp(ctx, r, k)
+	if r.worthInspecting() {
+		q.inspectAll(ctx, r, cloner)
+	}
+	missed := slices.ContainsFunc(r.entrants, func(e *entrant) bool { return errors.Is(e.err, ErrPassing) })
+	return q.conclude(r), complete && !missed
+}
+
+// reachable moves a choice to a mirror, if the rules refuse its own address.
+func (q *Question) reachable(ctx context.Context, c Choice, cloner Cloner) Choice {
+	if !q.hasMirrors(c) {
+		return c
+	}
+	mirror, ok := q.mirror(c.URL, cloner)
+	if !ok {
+		return c
+	}
+	// Unless the mirror can be read, the advisory's links say more where they are.
+	if _, err := cloner.Inspect(ctx, mirror, q.advisory); err == nil {
+		c.Reason = "it mirrors " + c.URL + ", which may not be cloned, and " + c.Reason
+		c.URL = mirror
+	}
+	return c
+}
+
+// mirror returns an address that may be cloned in place of one that may not.
+func (q *Question) mirror(url string, cloner Cloner) (string, bool) {
+	if cloner.Admits(url) {
+		return "", false
+	}
+	mirrors := q.finder.catalog.Mirrors(url)
+	i := slices.IndexFunc(mirrors, cloner.Admits)
+	if i < 0 {
+		return "", false
+	}
+	return mirrors[i], true
+}
+
+func (q *Question) lookUp(ctx context.Context, r *race, k Known) (complete bool) {
+	for _, p := range q.unknownPackages(k) {
+		source, err := q.finder.packages.Source(ctx, p)
+		if err != nil {
+			if !errors.Is(err, depsdev.ErrResting) && ctx.Err() == nil {
+				q.finder.logger.Warn("going on without the package look-up", "id", q.advisory.ID, "error", err)
+			}
+			return false
+		}
+		if source.URL == "" {
+			continue
+		}
+		odds := float64(oddsLookup)
+		if source.Attested {
+			odds = oddsAttested
+		}
+		reason := fmt.Sprintf("the package look-up gives it as the source of %.80q", p.Name)
+		r.enter(entrant{url: source.URL, reason: reason, basis: result.ByLookup, odds: odds})
+		break
+	}
+	return true
+}
+
+// inspectAll looks at the contenders' clones, and then at others' until one is sure.
+func (q *Question) inspectAll(ctx context.Context, r *race, cloner Cloner) {
+	q.preferMirrors(r, cloner)
+	pending := r.contenders()
+	for range maxInspected {
+		e := r.next()
+		if len(pending) > 0 {
+			e = pending[0]
+			pending = pending[1:]
+		}
+		if e == nil {
+			break
+		}
+		report, err := cloner.Inspect(ctx, e.url, q.advisory)
+		e.inspected = true
+		e.err = err
+		e.report = report
+		e.odds *= report.Factor()
+		r.sort()
+	}
+	r.compare()
+}
+
+func (q *Question) preferMirrors(r *race, cloner Cloner) {
+	entrants := r.entrants
+	r.entrants = nil
+	for _, e := range entrants {
+		if mirror, ok := q.mirror(e.url, cloner); ok {
+			e.reason = "it mirrors " + e.url + ", which may not be cloned, and " + e.reason
+			e.url = mirror
+		}
+		r.enter(*e)
+	}
+}
+
+// compare weighs what shows only beside another candidate's clone.
+func (r *race) compare() {
+	anyFits := slices.ContainsFunc(r.entrants, func(e *entrant) bool { return e.report.Factor() > 1 })
+	anyWhole := slices.ContainsFunc(r.entrants, func(e *entrant) bool { return path.Dir(e.report.Manifest) != "." })
+	for _, e := range r.entrants {
+		if e.absent() && anyFits {
+			e.odds *= factorAbsent
+		}
+		// A split has at its root the package that its source has in a folder.
+		if e.report.Manifest == "composer.json" && anyWhole {
+			e.odds *= factorSplit
+			e.report.Findings = append(e.report.Findings, inspect.Finding{Text: "it is a split of another"})
+		}
+	}
+	r.sort()
+}
