@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
 	"github.com/patchtrace/patchtrace/internal/index"
 	"github.com/patchtrace/patchtrace/internal/output/metrics"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
@@ -34,6 +35,8 @@ type Options struct {
 	Board   *Board
 	Metrics *metrics.Metrics
 	Logger  *slog.Logger
+	// Inventory is nil unless the operator has named packages.
+	Inventory *inventory.Inventory
 
 	// Attempts is how often work is tried before its advisory is answered without it.
 	Attempts int

@@ -2,9 +2,11 @@ package consumers
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
 	"github.com/patchtrace/patchtrace/internal/output/chat"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
@@ -24,6 +26,9 @@ type notifier struct {
 	sink *chat.Sink
 	// since is when the sink was first added.
 	since time.Time
+
+	// mu is held while a result is considered, sent and remembered.
+	mu sync.Mutex
 	// failures counts failed sends in a row, and retryAt is the earliest next one.
 	failures int
 	retryAt  time.Time
@@ -39,6 +44,7 @@ func (w *Workers) Notify(ctx context.Context, sink *chat.Sink, q *bus.Queue) {
 	w.o.Ledger.Lead(ctx, ledger.Notify+"."+sink.Name(), func(ctx context.Context) {
 		group := workerGroup{Workers: w}
 		group.start(ctx, ledger.Notify, q, 1, n.handle)
+		group.Go(func() { w.onInventoryChange(ctx, sink.Name(), n.tellSpared) })
 		group.Wait()
 	})
 }
@@ -48,13 +54,24 @@ func (n *notifier) handle(ctx context.Context, m bus.Message) error {
 	if err != nil {
 		return err
 	}
-	memory, err := n.recall(ctx, m, r)
+	stake, err := n.stakeIn(ctx, r)
 	if err != nil {
 		return err
 	}
-	news, next := n.sink.Consider(memory, r, chat.Stake{})
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	memory, err := n.recall(ctx, m, r, stake)
+	if err != nil {
+		return err
+	}
+	return n.tell(ctx, r, memory, stake, m.Time)
+}
+
+// tell sends the news in a result, if it has any, which has been due since a time.
+func (n *notifier) tell(ctx context.Context, r result.Result, memory chat.Memory, stake inventory.Stake, due time.Time) error {
+	news, next := n.sink.Consider(memory, r, stake)
 	if news != nil {
-		sent, err := n.send(ctx, m, *news)
+		sent, err := n.send(ctx, due, *news)
 		if err != nil {
 			return err
 		}
@@ -70,7 +87,7 @@ func (n *notifier) handle(ctx context.Context, m bus.Message) error {
 // recall finds what the sink knows of an advisory, under any of its ids. An
 // answer that is older than the sink counts as known: otherwise each new tag
 // would announce an old fix.
-func (n *notifier) recall(ctx context.Context, m bus.Message, r result.Result) (memory chat.Memory, err error) {
+func (n *notifier) recall(ctx context.Context, m bus.Message, r result.Result, stake inventory.Stake) (memory chat.Memory, err error) {
 	for i, id := range append([]string{r.ID}, r.Aliases...) {
 		if i > 0 && (advisory.IsCVE(id) || r.Revision == 1) {
 			continue
@@ -88,13 +105,13 @@ func (n *notifier) recall(ctx context.Context, m bus.Message, r result.Result) (
 		if previous.Commit != "" {
 			old.Candidates = []result.Candidate{{Commit: previous.Commit}}
 		}
-		_, memory = n.sink.Consider(memory, old, chat.Stake{})
+		_, memory = n.sink.Consider(memory, old, stake)
 	}
 	return memory, nil
 }
 
 // send reports false if the message is given up on.
-func (n *notifier) send(ctx context.Context, m bus.Message, news chat.News) (bool, error) {
+func (n *notifier) send(ctx context.Context, due time.Time, news chat.News) (bool, error) {
 	// While the service is down, one message at a time finds out whether it is back.
 	if wait := time.Until(n.retryAt); wait > 0 {
 		return false, bus.Later(wait)
@@ -109,7 +126,7 @@ func (n *notifier) send(ctx context.Context, m bus.Message, news chat.News) (boo
 		return false, err
 	}
 	n.o.Metrics.Failures.WithLabelValues(ledger.Notify).Inc()
-	if chat.Permanent(err) || time.Since(m.Time) > notifyFor {
+	if chat.Permanent(err) || time.Since(due) > notifyFor {
 		n.o.Metrics.Notifications.WithLabelValues(n.sink.Kind(), "dropped").Inc()
 		n.o.Logger.Error("dropped a chat message", "sink", n.sink.Name(), "id", news.Result.ID, "error", err)
 		return false, nil

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 )
@@ -19,12 +20,20 @@ func export(clone, revision, work string) (string, error) {
 	if err := os.MkdirAll(tree, 0o700); err != nil {
 		return "", err
 	}
-	git := exec.Command("git", "-C", clone, "--work-tree", tree, "read-tree", "--reset", "-u", revision+"^{tree}")
-	git.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(work, "index"), "GIT_LFS_SKIP_SMUDGE=1")
-	if output, err := git.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("export %s: %w: %s", revision, err, output)
+	git := func(args ...string) error {
+		command := exec.Command("git", append([]string{"-C", clone, "--work-tree", tree}, args...)...)
+		command.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(work, "index"), "GIT_NO_LAZY_FETCH=1")
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("export %s: %w: %s", revision, err, output)
+		}
+		return nil
 	}
-	return tree, nil
+	err := git("read-tree", "--reset", "-u", revision+"^{tree}")
+	if err != nil && strings.Contains(err.Error(), "unable to read sha1 file") {
+		// The clone lacks some large files. The others are written, but the index must follow.
+		err = git("read-tree", "--reset", revision+"^{tree}")
+	}
+	return tree, err
 }
 
 // vendor copies a tree's C and C++ sources, less tests, as a program might keep

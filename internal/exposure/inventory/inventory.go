@@ -23,17 +23,23 @@ const maxSBOMSize = 256 << 20
 type Options struct {
 	// SBOMs are the paths of CycloneDX or SPDX files in JSON.
 	SBOMs []string
-	// PURLs are package URLs, with or without a version.
-	PURLs []string
+	// Watch holds package URLs, with or without a version, and patterns of repositories.
+	Watch []string
 	// Locate returns a package's repository, or "". It must not use the network.
 	Locate func(advisory.Package) string
 	Logger *slog.Logger
 }
 
+// NamesPackages reports whether there is anything to make an inventory of.
+func (o Options) NamesPackages() bool {
+	return len(o.SBOMs) > 0 || slices.ContainsFunc(o.Watch, versions.IsPURL)
+}
+
 // Inventory is safe for concurrent use.
 type Inventory struct {
-	options Options
-	named   []versions.PURL
+	options  Options
+	named    []versions.PURL
+	patterns []string
 
 	mu      sync.Mutex
 	files   []*sbomFile
@@ -51,7 +57,11 @@ type sbomFile struct {
 // Open fails if a file or a package URL cannot be read.
 func Open(o Options) (*Inventory, error) {
 	v := &Inventory{options: o}
-	for _, text := range o.PURLs {
+	for _, text := range o.Watch {
+		if !versions.IsPURL(text) {
+			v.patterns = append(v.patterns, text)
+			continue
+		}
 		purl, err := versions.ParsePURL(text)
 		if err != nil {
 			return nil, err
@@ -92,7 +102,7 @@ func (v *Inventory) rebuild() {
 	for _, file := range v.files {
 		packages = append(packages, file.packages...)
 	}
-	v.current = newSnapshot(packages, v.options.Locate)
+	v.current = newSnapshot(packages, v.patterns, v.options.Locate)
 }
 
 func (f *sbomFile) changed() bool {

@@ -49,7 +49,7 @@ func write(t *testing.T, path, content string) {
 
 func standings(v *Inventory, a advisory.Advisory, repository string) string {
 	var words []string
-	for _, use := range v.Now().Uses(a, repository) {
+	for _, use := range v.Now().Stake(a, repository).Uses {
 		words = append(words, use.Name, string(use.Standing), use.Upgrade)
 	}
 	return strings.TrimSpace(strings.Join(words, " "))
@@ -118,12 +118,29 @@ func TestWhichPackagesAnAdvisoryConcerns(t *testing.T) {
 		{"a C library", "pkg:generic/zlib@6.1", flawIn("", "Zlib"), "", "zlib affected 6.11.1"},
 		{"a distribution's build", "pkg:deb/debian/zlib@6.1-2", flawIn("", "zlib"), "", "zlib unknown"},
 	} {
-		v, err := open(Options{PURLs: []string{c.purl}})
+		v, err := open(Options{Watch: []string{c.purl}})
 		if err != nil {
 			t.Fatal(err)
 		}
 		if got := standings(v, c.advisory, c.repository); got != c.want {
 			t.Errorf("%s: %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAWatchedRepositoryIsFollowedBesideThePackages(t *testing.T) {
+	v, err := open(Options{Watch: []string{"pkg:npm/undici", "github.com/apache"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for repository, unrelated := range map[string]bool{
+		"https://github.com/apache/tomcat": false,
+		undiciRepository:                   false,
+		"https://github.com/other/thing":   true,
+		"":                                 true,
+	} {
+		if got := v.Now().Stake(advisory.Advisory{}, repository); got.Unrelated != unrelated {
+			t.Errorf("%q: %+v", repository, got)
 		}
 	}
 }

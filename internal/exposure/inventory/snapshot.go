@@ -8,30 +8,23 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/exposure/versions"
+	"github.com/patchtrace/patchtrace/internal/git/clones"
 )
 
 // Snapshot is what was in use at one moment. It never changes.
 type Snapshot struct {
 	byPackage    map[advisory.Package][]versions.PURL
 	byRepository map[string][]versions.PURL
-	digest       string
+	// patterns match the repositories that are followed whole.
+	patterns []string
+	digest   string
 }
 
-// Use is a package in use that an advisory concerns.
-type Use struct {
-	Ecosystem string `json:"ecosystem,omitempty"`
-	Name      string `json:"name"`
-	Version   string `json:"version,omitempty"`
-	// Standing says whether that version has the flaw.
-	Standing versions.Standing `json:"standing"`
-	// Upgrade is the nearest fixed version, if the advisory gives one.
-	Upgrade string `json:"upgrade,omitempty"`
-}
-
-func newSnapshot(packages []versions.PURL, locate func(advisory.Package) string) *Snapshot {
+func newSnapshot(packages []versions.PURL, patterns []string, locate func(advisory.Package) string) *Snapshot {
 	s := &Snapshot{
 		byPackage:    map[advisory.Package][]versions.PURL{},
 		byRepository: map[string][]versions.PURL{},
+		patterns:     patterns,
 	}
 	slices.SortFunc(packages, func(a, b versions.PURL) int {
 		return cmp.Or(
@@ -42,8 +35,9 @@ func newSnapshot(packages []versions.PURL, locate func(advisory.Package) string)
 		)
 	})
 	digest := sha256.New()
+	_, _ = fmt.Fprintln(digest, patterns) // a hash takes everything
 	for _, p := range slices.Compact(packages) {
-		_, _ = fmt.Fprintln(digest, p) // a hash takes everything
+		_, _ = fmt.Fprintln(digest, p)
 		key := versions.Key(p.Package)
 		s.byPackage[key] = append(s.byPackage[key], p)
 		for _, repository := range []string{p.Repository, locate(p.Package)} {
@@ -57,12 +51,18 @@ func newSnapshot(packages []versions.PURL, locate func(advisory.Package) string)
 	return s
 }
 
-// Digest changes whenever a package or a version does.
+// Digest changes whenever a package, a version or a pattern does.
 func (s *Snapshot) Digest() string { return s.digest }
 
-// Uses lists the packages in use that an advisory concerns, the affected ones
-// first. The advisory's repository may be "".
-func (s *Snapshot) Uses(a advisory.Advisory, repository string) []Use {
+// Stake says what an advisory means to the operator. Its repository may be "".
+func (s *Snapshot) Stake(a advisory.Advisory, repository string) Stake {
+	uses := s.uses(a, repository)
+	watched := repository != "" && clones.Watches(s.patterns, repository)
+	return Stake{Uses: uses, Unrelated: len(uses) == 0 && !watched}
+}
+
+// uses lists the packages in use that an advisory concerns, the affected ones first.
+func (s *Snapshot) uses(a advisory.Advisory, repository string) []Use {
 	var uses []Use
 	for _, p := range append(s.named(a, repository), s.builtFrom(a, repository)...) {
 		if use := judge(p, a); !slices.Contains(uses, use) {

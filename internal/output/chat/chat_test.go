@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -55,14 +56,14 @@ func TestWhatIsNews(t *testing.T) {
 		{"#repository=github.com/other", []result.Result{found}, "-"},
 	} {
 		s := sink(t, "slack=http://127.0.0.1/hook"+c.filter)
-		if got := events(t, s, Stake{}, c.revisions); got != c.want {
+		if got := events(t, s, inventory.Stake{}, c.revisions); got != c.want {
 			t.Errorf("%q: got %s, want %s", c.filter, got, c.want)
 		}
 	}
 }
 
 // events names the news in each revision, or "-".
-func events(t *testing.T, s *Sink, stake Stake, revisions []result.Result) string {
+func events(t *testing.T, s *Sink, stake inventory.Stake, revisions []result.Result) string {
 	t.Helper()
 	var memory Memory
 	var got []string

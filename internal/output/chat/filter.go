@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -97,7 +98,7 @@ func (f Filter) wantsStatus(s result.Status) bool {
 }
 
 // spares reports whether what is in use makes an advisory of no interest.
-func (f Filter) spares(stake Stake) bool {
+func (f Filter) spares(stake inventory.Stake) bool {
 	if len(stake.Uses) == 0 {
 		return stake.Unrelated
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
-	"github.com/patchtrace/patchtrace/internal/exposure/versions"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -42,25 +41,12 @@ type News struct {
 	InUse []inventory.Use `json:"in_use,omitempty"`
 }
 
-// Stake is what an advisory means to the operator. The zero value suits one who
-// has named no packages.
-type Stake struct {
-	Uses []inventory.Use
-	// Unrelated is true if the operator follows neither its packages nor its repository.
-	Unrelated bool
-}
-
-// AtRisk reports whether a version in use is affected, or may be.
-func (s Stake) AtRisk() bool {
-	return slices.ContainsFunc(s.Uses, func(use inventory.Use) bool { return use.Standing != versions.Unaffected })
-}
-
 // Consider returns the news in a revision, or nil if it has none for this sink,
 // and the memory to store once that news is sent. Backfill is remembered in
 // silence, so passing old results with Backfill set primes a new sink.
 //
 // A revision is considered once, unless it was spared: what is in use may have changed since.
-func (s *Sink) Consider(m Memory, r result.Result, stake Stake) (*News, Memory) {
+func (s *Sink) Consider(m Memory, r result.Result, stake inventory.Stake) (*News, Memory) {
 	if r.Revision < m.Revision || r.Revision == m.Revision && !m.Spared {
 		return nil, m
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/patchtrace/patchtrace/result"
 )
 
-func using(standing versions.Standing) Stake {
-	return Stake{Uses: []inventory.Use{{Name: "undici", Version: "6.11.0", Standing: standing, Upgrade: "6.11.1"}}}
+func using(standing versions.Standing) inventory.Stake {
+	return inventory.Stake{Uses: []inventory.Use{{Name: "undici", Version: "6.11.0", Standing: standing, Upgrade: "6.11.1"}}}
 }
 
 func TestWhatIsNewsToTheUserOfAPackage(t *testing.T) {
@@ -20,7 +20,7 @@ func TestWhatIsNewsToTheUserOfAPackage(t *testing.T) {
 	affected := using(versions.Affected)
 	for _, c := range []struct {
 		filter    string
-		stake     Stake
+		stake     inventory.Stake
 		revisions []result.Result
 		want      string
 	}{
@@ -28,12 +28,12 @@ func TestWhatIsNewsToTheUserOfAPackage(t *testing.T) {
 		{"", using(versions.Unknown), []result.Result{found}, "answer"},
 		{"", using(versions.Unaffected), []result.Result{found}, "-"},
 		{"#Versions=ALL&status=Found", using(versions.Unaffected), []result.Result{found}, "answer"},
-		{"#versions=all", Stake{Unrelated: true}, []result.Result{found}, "-"},
+		{"#versions=all", inventory.Stake{Unrelated: true}, []result.Result{found}, "-"},
 		{"#unfixed", affected, []result.Result{guess, otherGuess, found}, "unfixed - answer"},
 		{"#unfixed", affected, []result.Result{answer(result.NoRepository), answer(result.Retracted)}, "unfixed retracted"},
 		{"#unfixed", affected, []result.Result{found, guess}, "answer -"},
 		{"#unfixed&versions=all", using(versions.Unaffected), []result.Result{guess}, "-"},
-		{"#unfixed", Stake{}, []result.Result{guess}, "-"},
+		{"#unfixed", inventory.Stake{}, []result.Result{guess}, "-"},
 	} {
 		s := sink(t, "slack=http://127.0.0.1/hook"+c.filter)
 		if got := events(t, s, c.stake, c.revisions); got != c.want {
