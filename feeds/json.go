@@ -12,7 +12,8 @@ import (
 //
 // After damage it tries each later "{" in turn, and keeps what is a whole
 // record. That saves the rest of a JSON Lines file, an array or a cut page alike.
-func (p *parser) readJSON() {
+// It stops before a value that the end of a window cuts.
+func (p *parser) readJSON() (used int) {
 	var damage *RecordError // the last reported
 	damagedAt := -1
 	salvaging, reported := false, false
@@ -20,13 +21,12 @@ func (p *parser) readJSON() {
 	budget := 8*len(p.text) + 1<<20
 
 	for at := 0; ; {
-		if salvaging {
-			at = p.nextObject(at)
-		} else {
-			at = p.skipFiller(at)
-		}
+		at = p.nextValue(at, salvaging)
 		if at == len(p.text) {
-			return
+			if p.listOpen && !p.more && !reported {
+				p.fail(at, "", errCut)
+			}
+			return at
 		}
 		if at > damagedAt && (at == 0 || p.text[at-1] == '\n') {
 			salvaging, reported = false, false
@@ -45,6 +45,18 @@ func (p *parser) readJSON() {
 			continue
 		}
 
+		if p.more && errors.Is(err, errCut) {
+			if at > 0 {
+				return at
+			}
+			if items, ok := p.enterList(); ok {
+				at = items
+				continue
+			}
+			err = errRecordSize
+			p.skipping = !p.entered
+		}
+
 		line, _, _ := bytes.Cut(p.text[at:], []byte("\n"))
 		next, _, _ := bytes.Cut(p.text[min(at+len(line)+1, len(p.text)):], []byte("\n"))
 		if len(line) > 1 && line[0] == '{' && len(next) > 1 && next[0] == '{' && !bytes.HasSuffix(line, []byte("[")) && end >= at+len(line) {
@@ -59,13 +71,33 @@ func (p *parser) readJSON() {
 		}
 		if budget -= max(end-at, len(line)+len(next)); budget < 0 || errors.Is(err, errTooDeep) && len(line) <= 1 {
 			p.fail(at, "", errors.New("is too damaged to read on from here"))
-			return
+			return len(p.text)
 		}
 		salvaging, reported = true, true
 		if at++; errors.Is(err, errTooDeep) {
 			at += len(line) - 1
 		}
 	}
+}
+
+// nextValue returns where the next value may start.
+func (p *parser) nextValue(at int, salvaging bool) int {
+	if p.skipping {
+		start := jsonLine.FindIndex(p.text[at:])
+		p.skipping = start == nil && !bytes.HasSuffix(p.text, []byte("\n"))
+		if start == nil {
+			return len(p.text)
+		}
+		return at + start[0] + 1
+	}
+	if !salvaging && !p.entered {
+		return p.skipFiller(at)
+	}
+	next := p.nextObject(at)
+	if bytes.IndexByte(p.text[at:next], ']') >= 0 {
+		p.listOpen = false
+	}
+	return next
 }
 
 var errCut = errors.New("is cut short: the JSON does not end")
@@ -105,7 +137,7 @@ func (p *parser) skipFiller(at int) int {
 // nextObject finds the next "{", or "[" that starts a line.
 func (p *parser) nextObject(at int) int {
 	for ; at < len(p.text); at++ {
-		if c := p.text[at]; c == '{' || c == '[' && p.text[at-1] == '\n' {
+		if c := p.text[at]; c == '{' || c == '[' && at > 0 && p.text[at-1] == '\n' {
 			break
 		}
 	}

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/patchtrace/patchtrace/advisory"
 )
 
@@ -21,9 +19,8 @@ const (
 	mitreBatch = 100
 	// mitreWindow is how long the change log keeps an entry, less a day.
 	mitreWindow = 29 * 24 * time.Hour
-	// A record that cannot be fetched is owed: asked for at every poll, for so long.
-	owedFor = 24 * time.Hour
-	maxOwed = 1000
+	// rewindBy is how far back a cursor that lies in the future goes, besides its lead.
+	rewindBy = 24 * time.Hour
 )
 
 type mitre struct {
@@ -72,6 +69,9 @@ type mitreCursor struct {
 	News    mark                 `json:"news"`
 	Backlog mark                 `json:"backlog"`
 	Owed    map[string]time.Time `json:"owed,omitempty"`
+	// Early has a mark for each run that is dated in the future. The other two
+	// must not move there, or they would pass over every run until then.
+	Early []mark `json:"early,omitempty"`
 }
 
 type mitrePoll struct {
@@ -91,119 +91,124 @@ func (m *mitre) Poll(ctx context.Context, cursor string, store func(Batch) error
 	}
 	p := &mitrePoll{mitre: m, poll: state, fetched: map[string]time.Time{}}
 	owed := slices.Sorted(maps.Keys(p.at.Owed))
-	err = m.alternate(func() error { return p.news(ctx) }, func() (bool, error) { return p.step(ctx, &p.at.Backlog, true) })
+	if err := m.alternate(func() error { return p.news(ctx) }, func() (bool, error) { return p.step(ctx, &p.at.Backlog, p.log, true) }); err != nil {
+		return err
+	}
+	return p.collect(ctx, owed)
+}
+
+// collect asks again for records that are owed.
+func (p *mitrePoll) collect(ctx context.Context, owed []string) error {
 	for ids := range slices.Chunk(owed, mitreBatch) {
 		var changes []change
 		for _, id := range ids {
 			changes = append(changes, change{ID: id})
 		}
-		var b Batch
-		if err == nil {
-			b, err = p.fetch(ctx, changes)
-		}
-		if err == nil {
-			err = p.save(b)
+		b, _, err := p.fetch(ctx, changes)
+		if err := errors.Join(err, p.save(b)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func (p *mitrePoll) news(ctx context.Context) (err error) {
-	if p.log, err = p.readLog(ctx); err != nil || len(p.log) == 0 {
+func (p *mitrePoll) news(ctx context.Context) error {
+	log, err := p.readLog(ctx)
+	if err != nil || len(log) == 0 {
 		return err
 	}
+	now := time.Now()
+	due := len(log)
+	for due > 0 && log[due-1].time.After(now) {
+		due--
+	}
+	p.log = log[:due]
+	p.at.News = p.at.News.rewound(now)
+	p.at.Backlog = p.at.Backlog.rewound(now)
+	if err := p.skipGap(); err != nil {
+		return err
+	}
+	if err := p.readAll(ctx, &p.at.News, p.log); err != nil {
+		return err
+	}
+	return p.readEarly(ctx, log[due:])
+}
+
+// rewound takes back a mark that a wrong date or clock has put in the future.
+func (at mark) rewound(now time.Time) mark {
+	if !at.Time.After(now) {
+		return at
+	}
+	lead := min(at.Time.Sub(now), mitreWindow-2*rewindBy)
+	return mark{Time: now.Add(-lead - rewindBy).UTC()}
+}
+
+// skipGap reports changes that have left the log unread, and moves the marks past them.
+func (p *mitrePoll) skipGap() error {
+	if len(p.log) == 0 {
+		return nil
+	}
+	oldest := p.log[0].time
+	from := p.at.Backlog
 	// A mark that no entry made is a first start's, and the log may be younger than that.
-	oldest, from := p.log[0].time, p.at.Backlog
-	if from.Time.Before(oldest) && (from.Entry || time.Since(from.Time) > mitreWindow) {
-		if p.at.Backlog = (mark{Time: oldest}); p.at.News.Time.Before(oldest) {
-			p.at.News = p.at.Backlog
+	if !from.Time.Before(oldest) || !from.Entry && time.Since(from.Time) <= mitreWindow {
+		return nil
+	}
+	p.at.Backlog = mark{Time: oldest}
+	if p.at.News.Time.Before(oldest) {
+		p.at.News = p.at.Backlog
+	}
+	return p.save(Batch{Problems: []error{&GapError{Feed: p.name, From: from.Time, To: oldest}}})
+}
+
+// readEarly reads the runs that are dated in the future, each under a mark of its own.
+func (p *mitrePoll) readEarly(ctx context.Context, runs []delta) error {
+	p.at.Early = slices.DeleteFunc(p.at.Early, func(at mark) bool {
+		return !slices.ContainsFunc(runs, func(run delta) bool { return run.time.Equal(at.Time) })
+	})
+	for _, run := range runs {
+		i := slices.IndexFunc(p.at.Early, func(at mark) bool { return at.Time.Equal(run.time) })
+		if i < 0 {
+			i = len(p.at.Early)
+			p.at.Early = append(p.at.Early, mark{Time: run.time})
+			problem := fmt.Errorf("the change log has an entry dated %s, which is unreadable or in the future; it is read all the same", quote(run.dated))
+			if err := p.save(Batch{Problems: []error{&RecordError{File: p.name, Err: problem}}}); err != nil {
+				return err
+			}
 		}
-		if err := p.save(Batch{Problems: []error{&GapError{Feed: p.name, From: from.Time, To: oldest}}}); err != nil {
+		run.news = slices.Concat(run.news, run.backlog)
+		if err := p.readAll(ctx, &p.at.Early[i], []delta{run}); err != nil {
 			return err
 		}
+		// Their date says nothing of what was fetched.
+		clear(p.fetched)
 	}
+	return nil
+}
+
+// readAll moves a mark past all the news in a log.
+func (p *mitrePoll) readAll(ctx context.Context, at *mark, log []delta) error {
 	for {
-		if more, err := p.step(ctx, &p.at.News, false); err != nil || !more {
+		if more, err := p.step(ctx, at, log, false); err != nil || !more {
 			return err
 		}
 	}
 }
 
-// step moves a mark past one batch of changes.
-func (p *mitrePoll) step(ctx context.Context, at *mark, backlog bool) (bool, error) {
-	changes, next := at.take(p.log, backlog, mitreBatch)
+// step moves a mark past one batch of changes, or as many of them as could be fetched.
+func (p *mitrePoll) step(ctx context.Context, at *mark, log []delta, backlog bool) (bool, error) {
+	changes, next := at.take(log, backlog, mitreBatch)
 	if next == *at {
 		return false, nil
 	}
-	b, err := p.fetch(ctx, changes)
-	if err != nil {
+	b, done, err := p.fetch(ctx, changes)
+	if err != nil && done == 0 {
 		return false, err
 	}
-	*at, b.Backlog = next, backlog
-	return true, p.save(b)
-}
-
-// fetch returns the changes' records, and notes as owed those that are not to be had.
-func (p *mitrePoll) fetch(ctx context.Context, changes []change) (all Batch, _ error) {
-	var wanted []change
-	for _, c := range changes {
-		id, _ := advisory.ParseID(c.ID)
-		if seen, ok := p.fetched[id]; !advisory.IsCVE(id) {
-			all.Problems = append(all.Problems, &RecordError{File: p.name, Err: fmt.Errorf("the change log lists %s, which is no CVE id", quote(c.ID))})
-		} else if !ok || seen.Before(c.listed) {
-			c.ID, p.fetched[id] = id, c.newest
-			wanted = append(wanted, c)
-		}
+	if err != nil {
+		_, next = at.take(log, backlog, done)
 	}
-	batches, errs := make([]Batch, len(wanted)), make([]error, len(wanted))
-	var workers errgroup.Group
-	workers.SetLimit(8)
-	for i, c := range wanted {
-		workers.Go(func() error {
-			batches[i], errs[i] = p.record(ctx, c.ID)
-			return nil
-		})
-	}
-	_ = workers.Wait() // errs has the failures
-	if limit, ok := errors.AsType[*LimitError](errors.Join(errs...)); ok {
-		return Batch{}, fmt.Errorf("%s: %w", p.name, limit)
-	} else if ctx.Err() != nil {
-		return Batch{}, ctx.Err()
-	}
-	for i, c := range wanted {
-		all.Records, all.Problems = append(all.Records, batches[i].Records...), append(all.Problems, batches[i].Problems...)
-		if errs[i] == nil && c.ahead(batches[i].Records) {
-			errs[i] = errors.New("the copy served is older than the change log says")
-		}
-		problem, err := p.settle(c.ID, errs[i])
-		if err != nil {
-			return Batch{}, err
-		} else if problem != nil {
-			all.Problems = append(all.Problems, &RecordError{File: p.name, Record: c.ID, Err: problem})
-		}
-	}
-	return all, nil
-}
-
-// settle keeps the list of owed records. It returns a problem to report, or an
-// error if the list is full.
-func (p *mitrePoll) settle(id string, failure error) (problem, err error) {
-	since, owed := p.at.Owed[id]
-	switch {
-	case failure == nil:
-		delete(p.at.Owed, id)
-	case owed && time.Since(since) > owedFor:
-		delete(p.at.Owed, id)
-		return fmt.Errorf("given up after %v: %w", owedFor, failure), nil
-	case owed:
-	case len(p.at.Owed) >= maxOwed:
-		return nil, failure
-	default:
-		if p.at.Owed == nil {
-			p.at.Owed = map[string]time.Time{}
-		}
-		p.at.Owed[id] = time.Now().UTC()
-		return fmt.Errorf("will be asked for again: %w", failure), nil
-	}
-	return nil, nil
+	*at = next
+	b.Backlog = backlog
+	return true, errors.Join(err, p.save(b))
 }

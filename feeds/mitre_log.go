@@ -14,9 +14,14 @@ import (
 // floodSize is the number of updates in one run from which they count as backlog.
 const floodSize = 200
 
+// endOfTime stands for the date of a run that has none, which is then read like one in the future.
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // delta is one run in MITRE's change log.
 type delta struct {
-	time          time.Time
+	time time.Time
+	// dated is that time as the log spells it.
+	dated         string
 	news, backlog []change
 }
 
@@ -30,6 +35,9 @@ type change struct {
 // ahead reports whether a cache served a record from before the change.
 func (c change) ahead(records []advisory.Advisory) bool {
 	updated, _ := parseDate(string(c.Updated)) // zero if unreadable
+	if updated.After(time.Now()) {
+		return false // no copy can be that new
+	}
 	return len(records) == 1 && !records[0].Modified.IsZero() && records[0].Modified.Before(updated.Truncate(time.Second))
 }
 
@@ -60,13 +68,21 @@ func parseLog(body []byte) ([]delta, error) {
 		return nil, err
 	}
 	var log []delta
-	var d dates
+	undated := 0
 	for _, run := range slices.Backward(runs) {
-		entry := delta{time: d.read("fetchTime", run.FetchTime), news: run.New, backlog: run.Updated}
+		entry := delta{dated: string(run.FetchTime), news: run.New, backlog: run.Updated}
+		entry.time, _ = parseDate(entry.dated) // zero if unreadable
+		if entry.time.IsZero() {
+			entry.time = endOfTime
+			undated++
+		}
 		if len(run.Updated) < floodSize {
 			entry.news, entry.backlog = append(entry.news, run.Updated...), nil
 		}
 		log = append(log, entry)
+	}
+	if undated > 0 && undated == len(log) {
+		return nil, fmt.Errorf("no entry has a date that can be read, such as %s", quote(log[0].dated))
 	}
 	slices.SortStableFunc(log, func(a, b delta) int { return a.time.Compare(b.time) })
 	var joined []delta
@@ -77,7 +93,7 @@ func parseLog(body []byte) ([]delta, error) {
 			joined = append(joined, entry)
 		}
 	}
-	return joined, d.err
+	return joined, nil
 }
 
 // mark is a place in the log: after the first Done changes of the run at Time.

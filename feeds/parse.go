@@ -15,7 +15,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/text/textfile"
 )
 
-// MaxFileSize is the most bytes that a file or a feed's reply may have.
+// MaxFileSize is the most bytes that [Parse] takes, or a feed's reply may have.
 const MaxFileSize = 256 << 20
 
 // The largest real record has 690 KB, and none nests 20 deep.
@@ -23,6 +23,9 @@ const (
 	maxRecordSize = 8 << 20
 	maxDepth      = 100
 )
+
+// maxProblems bounds the errors of one text, or of one window on it.
+const maxProblems = 10_000
 
 var (
 	errTooLarge     = fmt.Errorf("is larger than the limit of %d MiB: split it", MaxFileSize>>20)
@@ -55,24 +58,39 @@ func Parse(name string, data []byte) ([]advisory.Advisory, error) {
 	if err != nil {
 		return nil, &RecordError{File: name, Err: err}
 	}
-	p := parser{name: name, text: text}
-	start := bytes.TrimSpace(text)
-	switch {
-	case len(start) == 0:
-		return nil, &RecordError{File: name, Err: errors.New("is empty")}
-	case start[0] == '<':
-		return nil, &RecordError{File: name, Err: errors.New("is HTML or XML, not an advisory: save the record as JSON")}
-	case startsWithID(start):
-		return nil, &RecordError{File: name, Err: errors.New("holds ids, not records: give ids as arguments")}
-	case start[0] == '{' || start[0] == '[' || jsonLine.Match(text):
-		p.readJSON()
-	default:
-		p.readYAML()
+	p := parser{name: name}
+	if _, err := p.readWindow(text); err != nil {
+		return nil, &RecordError{File: name, Err: err}
 	}
 	if len(p.records)+len(p.problems) == 0 {
 		return nil, &RecordError{File: name, Err: errNoRecords}
 	}
 	return p.records, errors.Join(p.problems...)
+}
+
+// readWindow reads the whole of a text, or the next window on it, and returns
+// how much of that it has used. An error means that this is no file of records.
+func (p *parser) readWindow(text []byte) (int, error) {
+	p.text = text
+	if p.read != nil {
+		return p.read(p), nil
+	}
+	start := bytes.TrimSpace(text)
+	switch {
+	case len(start) == 0 && p.more:
+		return len(text), nil
+	case len(start) == 0:
+		return 0, errors.New("is empty")
+	case start[0] == '<':
+		return 0, errors.New("is HTML or XML, not an advisory: save the record as JSON")
+	case startsWithID(start):
+		return 0, errors.New("holds ids, not records: give ids as arguments")
+	case start[0] == '{' || start[0] == '[' || jsonLine.Match(text):
+		p.read = (*parser).readJSON
+	default:
+		p.read = (*parser).readYAML
+	}
+	return p.read(p), nil
 }
 
 var jsonLine = regexp.MustCompile(`\n[{\[]`)
@@ -92,6 +110,15 @@ type parser struct {
 
 	seen           int // records, good or bad
 	counted, lines int // text[:counted] has this many line ends
+
+	// read is the reader for the text's syntax, once its start has shown that.
+	read func(*parser) (used int)
+	// more is true if text is a window, and not the last.
+	more bool
+	// entered is true from the start of a list that is larger than a window, and listOpen until its end.
+	entered, listOpen bool
+	// skipping is true within a record that is larger than a window.
+	skipping bool
 }
 
 func (p *parser) line(offset int) int {
@@ -108,6 +135,11 @@ func (p *parser) line(offset int) int {
 }
 
 func (p *parser) fail(offset int, record string, err error) {
+	if len(p.problems) == maxProblems {
+		record, err = "", errors.New("has more bad records here than are worth naming")
+	} else if len(p.problems) > maxProblems {
+		return
+	}
 	p.problems = append(p.problems, &RecordError{File: p.name, Line: p.line(offset), Record: record, Err: err})
 }
 

@@ -44,6 +44,7 @@ type service struct {
 type transport struct {
 	service
 	Options
+	lateness
 	base   *url.URL
 	public bool
 	pace   *rate.Limiter

@@ -18,13 +18,17 @@ var (
 )
 
 // readYAML splits the documents itself, because a decoder stops at the first bad one.
-func (p *parser) readYAML() {
+func (p *parser) readYAML() (used int) {
 	start := 0
 	for _, mark := range documentMark.FindAllIndex(p.text, -1) {
 		p.document(start, mark[0])
 		start = mark[0]
 	}
+	if p.more && start > 0 {
+		return start
+	}
 	p.document(start, len(p.text))
+	return len(p.text)
 }
 
 func (p *parser) document(start, end int) {

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -26,14 +24,7 @@ func asID(arg string) (string, bool) {
 // load returns the good records of one ADVISORY argument, and says what is wrong
 // with the rest. An id counts as complete if any feed knew it.
 func load(ctx context.Context, c *console, arg string, sources []feeds.Feed) (records []advisory.Advisory, complete bool) {
-	var stdin io.Reader
-	var err error
-	if arg == "-" {
-		stdin, err = readInput(ctx, c)
-	}
-	if err == nil {
-		records, err = feeds.Load(ctx, arg, stdin, sources...)
-	}
+	records, err := feeds.Load(ctx, arg, interruptible{ctx, c.stdin}, sources...)
 	if _, isID := asID(arg); isID && len(records) > 0 && err != nil {
 		c.log.Warn("going on without a feed", "advisory", arg, "error", err)
 		return records, true
@@ -46,22 +37,27 @@ func load(ctx context.Context, c *console, arg string, sources []feeds.Feed) (re
 	return records, err == nil
 }
 
-// readInput reads standard input, and can be interrupted though the read cannot.
-func readInput(ctx context.Context, c *console) (io.Reader, error) {
-	var data bytes.Buffer
+// interruptible is a reader that gives up when its context ends, which standard input itself cannot.
+type interruptible struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	const pipeSize = 64 << 10
+	// A read that is abandoned must not write to p later.
+	own := make([]byte, min(len(p), pipeSize))
 	done := make(chan error, 1)
 	go func() {
-		_, err := data.ReadFrom(io.LimitReader(c.stdin, feeds.MaxFileSize+1))
+		n, err := r.source.Read(own)
+		own = own[:n]
 		done <- err
 	}()
 	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
 	case err := <-done:
-		if err != nil {
-			return nil, fmt.Errorf("read standard input: %w", err)
-		}
-		return &data, nil
+		return copy(p, own), err
 	}
 }
 

@@ -3,19 +3,27 @@ package main
 import (
 	"cmp"
 	"context"
-	"slices"
+	"fmt"
+	"iter"
+	"os"
+	"runtime/debug"
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/daemon"
+	"github.com/patchtrace/patchtrace/feeds"
 )
 
+// submitMemory is the heap at which submit collects garbage eagerly. The table
+// of a zip with every CVE takes half of it, and would otherwise be doubled.
+const submitMemory = 200 << 20
+
 type submitCommand struct {
-	Advisories []string    `arg:"" name:"advisory" help:"A CVE or GHSA id or its page's URL, a file, a folder of files, or - for standard input."`
+	Advisories []string    `arg:"" name:"advisory" help:"A CVE or GHSA id or its page's URL, a file (also .gz or .zip, of any size), a folder of files, or - for standard input."`
 	Client     clientFlags `embed:""`
 }
 
 func (submitCommand) Help() string {
-	return `Returns once the daemon has stored the records; "results" prints the answers. The daemon looks ids up in its own feeds. What is submitted is backfill, and is not announced in chat.`
+	return `Returns once the daemon has stored the records; "results" prints the answers. The daemon looks ids up in its own feeds. What is submitted is backfill, and is not announced in chat. If it is interrupted, the same command goes on from where it was.`
 }
 
 func (cmd *submitCommand) Run(ctx context.Context, c *console) error {
@@ -28,41 +36,70 @@ func (cmd *submitCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	defer client.Close()
-	var failure error
-	submitted := 0
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(submitMemory))
+	}
+	s := submitter{console: c, client: client}
 	for i, arg := range args {
 		c.progress("", "inputs", i, len(args))
-		n, complete := submit(ctx, c, client, arg)
-		if submitted += n; ctx.Err() != nil {
+		s.submit(ctx, arg)
+		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if !complete {
-			failure = errReported
 		}
 	}
-	return cmp.Or(c.print(count(submitted, "record")+" submitted\n"), failure)
+	summary := count(s.total.Stored, "record") + " submitted"
+	if s.total.Resumed > 0 {
+		summary += fmt.Sprintf(", %d of them before an interruption", s.total.Resumed)
+	}
+	return cmp.Or(c.print(summary+"\n"), s.failure)
 }
 
-// submit returns how many of an argument's records were stored, and whether those were all.
-func submit(ctx context.Context, c *console, client *daemon.Client, arg string) (stored int, complete bool) {
-	note := func(err error) {
-		if err == nil {
-			stored++
-			return
-		}
-		if complete = false; ctx.Err() == nil {
-			c.say("%v", err)
+// submitter hands arguments to the daemon, and keeps count.
+type submitter struct {
+	console *console
+	client  *daemon.Client
+	total   daemon.Receipt
+	// failure is errReported once any record was not stored.
+	failure error
+}
+
+func (s *submitter) submit(ctx context.Context, arg string) {
+	report := func(err error) {
+		s.failure = errReported
+		if ctx.Err() == nil {
+			s.console.say("%v", err)
 		}
 	}
 	if id, ok := asID(arg); ok {
-		complete = true
-		note(client.SubmitID(ctx, id))
-		return stored, complete
+		if err := s.client.SubmitID(ctx, id); err != nil {
+			report(err)
+			return
+		}
+		s.total.Stored++
+		return
 	}
-	records, complete := load(ctx, c, arg, nil)
-	slices.SortStableFunc(records, func(a, b advisory.Advisory) int { return cmp.Compare(a.ID, b.ID) }) // as one call of Submit would
-	for i, record := range records {
-		c.progress(arg, "records", i, len(records))
-		note(client.Submit(ctx, record))
+	receipt, err := s.client.SubmitAll(ctx, s.read(ctx, arg, report), report)
+	if err != nil {
+		report(err)
 	}
-	return stored, complete
+	s.total.Stored += receipt.Stored
+	s.total.Resumed += receipt.Resumed
+}
+
+// read yields an argument's good records, and reports the others.
+func (s *submitter) read(ctx context.Context, arg string, report func(error)) iter.Seq[advisory.Advisory] {
+	return func(yield func(advisory.Advisory) bool) {
+		done := 0
+		for record, err := range feeds.Stream(ctx, arg, interruptible{ctx, s.console.stdin}) {
+			if err != nil {
+				report(err)
+				continue
+			}
+			if !yield(record) {
+				return
+			}
+			done++
+			s.console.progress(arg, "records", done, 0)
+		}
+	}
 }

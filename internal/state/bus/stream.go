@@ -33,7 +33,7 @@ const formatKey = "patchtrace.format"
 
 // JetStream opens JetStream on a connection.
 func JetStream(conn *nats.Conn) (jetstream.JetStream, error) {
-	return jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
+	return jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout), jetstream.WithPublishAsyncTimeout(requestTimeout))
 }
 
 // Stream is one JetStream stream.

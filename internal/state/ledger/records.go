@@ -59,12 +59,27 @@ func Digest(record advisory.Advisory) string {
 
 // Publish stores a record for merging.
 func (l *Ledger) Publish(ctx context.Context, source string, lane Lane, record advisory.Advisory) error {
-	if err := CheckRecord(record); err != nil {
+	letter, err := l.Seal(source, lane, record)
+	if err != nil {
 		return err
 	}
-	return l.advisories.Put(ctx, result.AdvisorySubject(source, record.ID), record,
-		bus.Header{Name: slotHeader, Value: Slot(record)}, bus.Header{Name: digestHeader, Value: Digest(record)},
+	return l.PublishAll(ctx, []bus.Letter{letter})
+}
+
+// Seal makes a record ready for PublishAll, or says why it cannot be stored.
+func (l *Ledger) Seal(source string, lane Lane, record advisory.Advisory) (bus.Letter, error) {
+	if err := CheckRecord(record); err != nil {
+		return bus.Letter{}, err
+	}
+	return l.advisories.Seal(result.AdvisorySubject(source, record.ID), record,
+		bus.Header{Name: slotHeader, Value: Slot(record)},
+		bus.Header{Name: digestHeader, Value: Digest(record)},
 		bus.Header{Name: laneHeader, Value: string(lane)})
+}
+
+// PublishAll stores sealed records for merging, in their order.
+func (l *Ledger) PublishAll(ctx context.Context, records []bus.Letter) error {
+	return l.advisories.PutAll(ctx, records)
 }
 
 // LaneOf returns the lane that a record was published for.

@@ -15,19 +15,13 @@ import (
 // reads UTF-8, and UTF-16 with or without a mark; a byte that is not UTF-8 is
 // taken as Windows-1252. The result may share memory with data.
 func Decode(data []byte) ([]byte, error) {
-	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	var order binary.ByteOrder
 	switch {
-	case has("\x1f\x8b"), has("PK\x03\x04"):
+	case hasPrefix(data, "\x1f\x8b"), hasPrefix(data, "PK\x03\x04"):
 		return nil, errors.New("is a compressed file: unpack it first")
-	case has("\xff\xfe\x00\x00"), has("\x00\x00\xfe\xff"):
+	case isUTF32(data):
 		return nil, errors.New("is UTF-32: save it as UTF-8")
-	case has("\xff\xfe"), len(data) >= 2 && data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case has("\xfe\xff"), len(data) >= 2 && data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
 	}
-	if order != nil {
+	if order := byteOrder(data); order != nil {
 		if len(data)%2 != 0 {
 			return nil, errors.New("looks like UTF-16, but ends in half a character")
 		}
@@ -41,9 +35,31 @@ func Decode(data []byte) ([]byte, error) {
 	if bytes.Count(data[:min(len(data), 64)], []byte{0}) > 1 {
 		return nil, errors.New("is not a text file")
 	}
-	for has("\ufeff") {
+	for hasPrefix(data, "\ufeff") {
 		data = data[len("\ufeff"):]
 	}
+	return normalize(data), nil
+}
+
+func hasPrefix(data []byte, prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
+
+func isUTF32(data []byte) bool {
+	return hasPrefix(data, "\xff\xfe\x00\x00") || hasPrefix(data, "\x00\x00\xfe\xff")
+}
+
+// byteOrder is nil unless data is UTF-16.
+func byteOrder(data []byte) binary.ByteOrder {
+	switch {
+	case hasPrefix(data, "\xff\xfe"), len(data) >= 2 && data[0] != 0 && data[1] == 0:
+		return binary.LittleEndian
+	case hasPrefix(data, "\xfe\xff"), len(data) >= 2 && data[0] == 0 && data[1] != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+// normalize mends bytes that are not UTF-8, and line ends.
+func normalize(data []byte) []byte {
 	if !utf8.Valid(data) {
 		data = fromWindows1252(data)
 	}
@@ -51,7 +67,7 @@ func Decode(data []byte) ([]byte, error) {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
-	return data, nil
+	return data
 }
 
 func fromWindows1252(data []byte) []byte {
