@@ -12,7 +12,10 @@ import (
 // The catalog does not say why a file has no lines: it may be binary or moved,
 // or a partial clone lacked it. So a sample of such commits is read again.
 const (
-	sampleSize = 64
+	sampleSize = 32
+	// noticeable is the share of commits that must lack something for a clone to count
+	// as partial. One that lacks only huge files, which are never read, stays below it.
+	noticeable = 0.05
 	// usualUnread is above the share of such commits in a whole clone.
 	usualUnread = 0.25
 	// worthReindexing is the share of what was lacking that must have come. Less
@@ -28,7 +31,11 @@ const PartialAdvice = "the clone is partial, so some commits are ranked without 
 func (x *Index) Partial() bool { return x.partial.Load() }
 
 // contents counts the sampled commits that still lack something, and those that have gained something.
-type contents struct{ lacking, arrived int }
+type contents struct {
+	lacking, arrived int
+	// weight is the share of the history that one sampled commit stands for.
+	weight float64
+}
 
 func (c contents) filledIn() bool {
 	return c.arrived > 0 && float64(c.arrived) >= worthReindexing*float64(c.arrived+c.lacking)
@@ -48,7 +55,7 @@ func (x *Index) fillIn(ctx context.Context) (added int, err error) {
 			return added, err
 		}
 	}
-	partial := found.lacking > 0
+	partial := float64(found.lacking)*found.weight >= noticeable
 	wasPartial := x.partial.Swap(partial)
 	if partial && !wasPartial {
 		x.o.Logger.Warn(PartialAdvice, "repository", x.o.Git)
@@ -77,7 +84,8 @@ func (x *Index) reindex(ctx context.Context) (added int, err error) {
 func (x *Index) sampleContents() (found contents, err error) {
 	log := x.Log()
 	unread := unreadCommits(log)
-	if len(unread) == 0 {
+	share := float64(len(unread)) / float64(max(len(log.Commits), 1))
+	if share < noticeable {
 		return found, nil
 	}
 	repo, err := objects.Open(x.o.Git)
@@ -85,11 +93,13 @@ func (x *Index) sampleContents() (found contents, err error) {
 		return found, err
 	}
 	defer func() { err = errors.Join(err, repo.Close()) }()
-	if !repo.Partial() && float64(len(unread)) < usualUnread*float64(len(log.Commits)) {
+	if !repo.Partial() && share < usualUnread {
 		return found, nil
 	}
 	reader := repo.NewReader(smallCache)
-	for run := range slices.Chunk(unread, len(unread)/sampleSize+1) {
+	step := len(unread)/sampleSize + 1
+	found.weight = float64(step) / float64(len(log.Commits))
+	for run := range slices.Chunk(unread, step) {
 		if err := found.add(repo, reader, run[0]); err != nil {
 			return found, err
 		}

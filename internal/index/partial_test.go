@@ -93,6 +93,17 @@ func TestAFewBlobsAreNoReasonToIndexAgain(t *testing.T) {
 	}
 }
 
+func TestACloneThatLacksOneLargeFileIsNotCalledPartial(t *testing.T) {
+	origin := cookieHistory(t, 30)
+	origin.Import("main",
+		gittest.Draft{Message: "Add data", Files: gittest.Files{"data.c": strings.Repeat("large\n", 1000)}},
+		gittest.Draft{Message: "Add nothing", Files: gittest.Files{"empty.c": ""}})
+	x := open(t, t.TempDir(), origin.PartialClone("blob:limit=1k").Dir)
+	if update(t, x); x.Partial() {
+		t.Error("it is")
+	}
+}
+
 func TestFilesWithoutLinesDoNotMakeACloneLookPartial(t *testing.T) {
 	r := gittest.New(t)
 	r.Commit("Add", gittest.Files{"empty.c": "", "binary.c": "\x00", "a.c": "text\n"})
