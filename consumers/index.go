@@ -66,7 +66,7 @@ func (w *Workers) indexMessage(ctx context.Context, m bus.Message, lane ledger.L
 			}
 		}
 		if awaited || job.Poll && !repo.Idle && w.isWanted(repo) {
-			if err := w.update(ctx, repo, awaited); err != nil {
+			if err := w.update(ctx, repo, lane, awaited); err != nil {
 				return err
 			}
 		}
@@ -136,7 +136,7 @@ func (w *Workers) fetch(ctx context.Context, repo *ledger.Repository) error {
 
 // update fetches, and notes the outcome in repo. It returns nil once followers
 // should wait no longer. While some are waiting, a failure is tried again.
-func (w *Workers) update(ctx context.Context, repo *ledger.Repository, waiting bool) error {
+func (w *Workers) update(ctx context.Context, repo *ledger.Repository, lane ledger.Lane, waiting bool) error {
 	// Newest is by the NATS server's clock, which may be ahead of this one.
 	began := latest(time.Now(), repo.Newest)
 	err := w.fetch(ctx, repo)
@@ -144,7 +144,7 @@ func (w *Workers) update(ctx context.Context, repo *ledger.Repository, waiting b
 		return err
 	}
 	if err != nil {
-		return w.noteFailure(ctx, repo, began, waiting, err)
+		return w.noteFailure(ctx, repo, began, waiting && w.worthWaiting(repo, lane, err), err)
 	}
 	if repo.GaveUp != "" {
 		repo.Stirred = true
@@ -166,7 +166,7 @@ func forgetFailures(repo *ledger.Repository) {
 }
 
 // noteFailure has a failed fetch tried again, or else gives it up.
-func (w *Workers) noteFailure(ctx context.Context, repo *ledger.Repository, began time.Time, waiting bool, cause error) error {
+func (w *Workers) noteFailure(ctx context.Context, repo *ledger.Repository, began time.Time, again bool, cause error) error {
 	repo.Failures++
 	repo.Tries++
 	repo.LastError = cause.Error()
@@ -179,8 +179,8 @@ func (w *Workers) noteFailure(ctx context.Context, repo *ledger.Repository, bega
 	}
 	attrs := append([]any{"repository", repo.URL}, errorAttrs(cause)...)
 
-	if waiting && !isPermanent(cause) && repo.Tries < w.o.Attempts {
-		wait := w.delay(repo.Tries)
+	if again {
+		wait := w.delayAfter(cause, repo.Tries)
 		repo.RetryAt = time.Now().Add(wait)
 		w.o.Logger.Warn("could not update the repository; trying again", append(attrs, "in", wait)...)
 		if err := w.o.Ledger.SaveRepository(ctx, repo); err != nil {
@@ -212,7 +212,7 @@ func (w *Workers) pollDelay(repo *ledger.Repository, cause error) time.Duration 
 	case isPermanent(cause):
 		return permanentFailureDelay
 	}
-	return w.delay(repo.Failures)
+	return w.delayAfter(cause, repo.Failures)
 }
 
 // catchUp brings this process's index to the state that the workers have agreed
