@@ -101,6 +101,11 @@ type Config struct {
 	// new commits and tags. The default is DefaultFollowFor.
 	FollowFor time.Duration
 
+	// SBOMs are the paths of CycloneDX or SPDX files in JSON, which are read again
+	// when they change. With any, or with a package URL in Tracer.Clones.Watch, only
+	// the advisories of those packages and of watched repositories are followed.
+	SBOMs []string
+
 	Chat Chat
 
 	// IndexWorkers is how many repositories each of the three lanes (news, bulk,
@@ -147,6 +152,11 @@ type Chat struct {
 	Repositories []string
 	// Secret signs the requests of webhook sinks.
 	Secret string
+	// Versions is "affected", the default, to pass over an advisory that spares
+	// every version in use, or "all".
+	Versions string
+	// Unfixed also announces an advisory that may affect a version in use and has no known fix.
+	Unfixed bool
 }
 
 func (c Config) withDefaults() Config {
@@ -247,8 +257,15 @@ func (c Config) sinks() ([]*chat.Sink, error) {
 	var sinks []*chat.Sink
 	for _, spec := range c.Chat.Sinks {
 		sink, err := chat.New(spec, chat.Options{
-			Filter: chat.Filter{Statuses: c.Chat.Statuses, Severity: c.Chat.Severity, Repositories: c.Chat.Repositories},
-			Secret: c.Chat.Secret, ReviewURL: c.PublicURL,
+			Filter: chat.Filter{
+				Statuses:     c.Chat.Statuses,
+				Severity:     c.Chat.Severity,
+				Repositories: c.Chat.Repositories,
+				Versions:     c.Chat.Versions,
+				Unfixed:      c.Chat.Unfixed,
+			},
+			Secret:    c.Chat.Secret,
+			ReviewURL: c.PublicURL,
 		})
 		if err != nil {
 			return nil, err

@@ -202,6 +202,9 @@ func (d *Daemon) openWorkers(ctx context.Context) error {
 		Ledger: d.ledger, Queues: d.queues, Board: new(consumers.Board), Metrics: d.metrics, Logger: d.log,
 		Attempts: c.Attempts, RetryDelay: c.RetryDelay, FollowFor: c.FollowFor,
 	}
+	if err := d.openInventory(&c, &o); err != nil {
+		return err
+	}
 	if c.has(RoleIndex) || c.has(RoleRank) {
 		c.Tracer.Logger, c.Tracer.Progress = d.log, o.Board.Report
 		c.Tracer.Clones.NoWait = true // the queue waits instead, and the worker goes on to other hosts

@@ -13,6 +13,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/daemon"
 	"github.com/patchtrace/patchtrace/feeds"
+	"github.com/patchtrace/patchtrace/internal/exposure/versions"
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/locate/depsdev"
@@ -74,7 +75,7 @@ type indexFlags struct {
 	Mirror       []string `group:"Repositories" sep:"none" placeholder:"PREFIX=REPLACEMENT" help:"Clone URLs under PREFIX from another URL, or read them in a local folder. Repeatable."`
 	AllowHost    []string `group:"Repositories" placeholder:"HOST" help:"The hosts that advisories may name, such as *.example.org. \"default\" stands for the built-in list of forges."`
 	CloneToken   []string `group:"Repositories" placeholder:"HOST=TOKEN" secret:"" help:"A token for clones from that host alone, or HOST=USER:TOKEN. It lifts limits on anonymous clones, and opens private repositories. Repeatable."`
-	Watch        []string `group:"Repositories" placeholder:"PATTERN" help:"Follow only these repositories, such as github.com/apache/*. Default: all."`
+	Watch        []string `group:"Repositories" placeholder:"PATTERN" help:"Follow only these repositories, such as github.com/apache/*, or packages, such as pkg:npm/undici@6.11.0. Default: all."`
 	MaxRepoSize  byteSize `group:"Repositories" placeholder:"SIZE" default:"${max_repo_size}" help:"The largest clone. Default: ${default}."`
 	DiskBudget   byteSize `group:"Repositories" placeholder:"SIZE" default:"${disk_budget}" help:"Room for clones and indexes; the least recently used make way. Default: ${default}."`
 	CloneTimeout duration `group:"Repositories" placeholder:"TIME" default:"${clone_timeout}" help:"The longest clone or fetch. Default: ${default}."`
@@ -153,6 +154,11 @@ func (f indexFlags) options() (tracer.Options, error) {
 			return o, usageError{fmt.Errorf("--clone-token: %w", err)}
 		}
 		o.Clones.Tokens = append(o.Clones.Tokens, token)
+	}
+	for _, pattern := range f.Watch {
+		if _, err := versions.ParsePURL(pattern); err != nil && versions.IsPURL(pattern) {
+			return o, usageError{fmt.Errorf("--watch: %w", err)}
+		}
 	}
 	switch err := o.Clones.Validate(); {
 	case err != nil:

@@ -33,10 +33,14 @@ type serveCommand struct {
 	RepositorySchedule string    `group:"Schedule" placeholder:"SPEC" help:"That of the repositories of open advisories."`
 	FollowFor          duration  `group:"Schedule" placeholder:"TIME" default:"${follow_for}" help:"How long new commits and tags may revise an answer. Default: ${default}."`
 
+	SBOM []string `group:"Repositories" name:"sbom" type:"path" sep:"none" placeholder:"FILE" help:"Follow the packages of a CycloneDX or SPDX file in JSON, which is read again when it changes. Repeatable."`
+
 	Chat           []string `group:"Chat" sep:"none" placeholder:"KIND=URL" secret:"" help:"Announce answers to slack, discord, mattermost or a webhook. Repeatable."`
 	ChatStatus     []string `group:"Chat" placeholder:"STATUS" help:"The statuses to announce. Default: linked,found,confirmed."`
 	ChatSeverity   string   `group:"Chat" placeholder:"LEVEL" help:"The least severity to announce: low, medium, high or critical. Default: any."`
 	ChatRepository []string `group:"Chat" placeholder:"PATTERN" help:"The repositories to announce, such as github.com/apache. Default: all."`
+	ChatVersions   string   `group:"Chat" placeholder:"WHICH" enum:"affected,all" default:"affected" help:"Of a package's advisories, announce those by which the version in use is or may be affected, or all. Default: ${default}."`
+	ChatUnfixed    bool     `group:"Chat" help:"Also announce an advisory that may affect a version in use and has no known fix."`
 	ChatSecret     string   `group:"Chat" placeholder:"KEY" secret:"" help:"Signs the requests of webhook sinks."`
 
 	IndexWorkers int      `group:"Work" placeholder:"N" default:"${index_workers}" help:"Repositories updated at once in each lane. Default: ${default}."`
@@ -58,6 +62,8 @@ func (cmd *serveCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	config.Logger = c.log
+	warnOfWatches(c.log, config.Tracer.Clones)
+	warnOfChatRepositories(c.log, cmd.ChatRepository)
 	d, err := daemon.Start(ctx, config)
 	if err != nil {
 		return err
@@ -89,7 +95,7 @@ func (cmd *serveCommand) config() (daemon.Config, error) {
 		GitHub:   daemon.Feed{URL: f.GitHubURL, Key: f.GitHubToken, Schedule: cmd.GitHubSchedule, Disabled: f.off(advisory.GitHub)},
 		Schedule: cmd.Schedule, RepositorySchedule: cmd.RepositorySchedule,
 		Lookback: time.Duration(cmd.Lookback), MaxAge: time.Duration(cmd.MaxAge), FollowFor: time.Duration(cmd.FollowFor),
-		Chat:         daemon.Chat{Sinks: cmd.Chat, Statuses: cmd.ChatStatus, Severity: cmd.ChatSeverity, Repositories: cmd.ChatRepository, Secret: cmd.ChatSecret},
+		Chat: cmd.chat(), SBOMs: cmd.SBOM,
 		IndexWorkers: cmd.IndexWorkers, RankWorkers: cmd.RankWorkers, Attempts: cmd.Attempts,
 		RetryDelay: time.Duration(cmd.RetryDelay), LeaseTTL: time.Duration(cmd.LeaseTTL),
 	}
@@ -97,4 +103,16 @@ func (cmd *serveCommand) config() (daemon.Config, error) {
 		return config, usageError{err}
 	}
 	return config, nil
+}
+
+func (cmd *serveCommand) chat() daemon.Chat {
+	return daemon.Chat{
+		Sinks:        cmd.Chat,
+		Statuses:     cmd.ChatStatus,
+		Severity:     cmd.ChatSeverity,
+		Repositories: cmd.ChatRepository,
+		Secret:       cmd.ChatSecret,
+		Versions:     cmd.ChatVersions,
+		Unfixed:      cmd.ChatUnfixed,
+	}
 }

@@ -147,6 +147,10 @@ func (b *batchRun) locate(ctx context.Context, place int) (batchJob, bool) {
 	if b.Repo != "" {
 		return batchJob{place, Named(b.Repo)}, true
 	}
+	if !b.tracer.Follows(b.tracer.inventory, a) {
+		b.deliver(place, outcome{Unfollowed(a), ErrNotFollowed})
+		return batchJob{}, false
+	}
 	choice, _ := b.tracer.finder.Ask(a).Decide(ctx, locate.Known{}, &b.inspector)
 	if choice.URL == "" {
 		b.deliver(place, outcome{result: Nowhere(a, choice)})

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
@@ -73,6 +74,7 @@ type Tracer struct {
 	clones    *clones.Store
 	finder    *locate.Finder
 	inspector inspector
+	inventory *inventory.Inventory
 	models    *ranking.Models
 	embedder  embedding.Embedder
 	judge     *judge.Judge
@@ -90,7 +92,11 @@ func Open(ctx context.Context, o Options) (_ *Tracer, err error) {
 	if !slices.Contains([]string{ranking.Prerank, ranking.Paper, ranking.Best}, o.Ranker) {
 		return nil, fmt.Errorf("unknown ranker %q: choose prerank, paper or best", o.Ranker)
 	}
-	t := &Tracer{options: o, open: map[string]*repository{}}
+	inUse, err := OpenInventory(&o, nil)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tracer{options: o, inventory: inUse, open: map[string]*repository{}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, t.Close())

@@ -40,6 +40,7 @@ type Row struct {
 type Brief struct {
 	Row
 	Packages []result.Package `json:"packages,omitempty"`
+	Ranges   []result.Range   `json:"ranges,omitempty"`
 }
 
 func briefOf(r result.Result) Brief {
@@ -54,7 +55,11 @@ func briefOf(r result.Result) Brief {
 		row.Subject = first.Subject
 		row.Confidence = first.Confidence
 	}
-	return Brief{Row: row, Packages: r.Packages}
+	brief := Brief{Row: row, Packages: r.Packages}
+	if r.Stated != nil {
+		brief.Ranges = r.Stated.Ranges
+	}
+	return brief
 }
 
 // wordsOf returns what a search reads, each word once. A CVE id and the hashes
