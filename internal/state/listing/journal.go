@@ -16,7 +16,7 @@ import (
 
 // format seeds every checksum. Raise it when a row's fields, words or orders
 // change: older files then read as empty, and are filled again.
-const format = 1
+const format = 2
 
 const (
 	// A record starts with its checksum, its body's length and its kind.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/patchtrace/patchtrace/internal/exposure/versions"
 	"github.com/patchtrace/patchtrace/internal/state/listing"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -67,6 +68,7 @@ func TestFilters(t *testing.T) {
 		result.Result{
 			ID: "CVE-2026-1002", Status: result.Confirmed, Updated: start.Add(time.Hour), Repository: "https://github.com/apache/tomcat-native",
 			Summary: "A loop", Packages: []result.Package{{Name: "tcnative"}}, Verdicts: []result.Verdict{{Commit: "0123456789"}},
+			Stated: &result.Stated{Ranges: []result.Range{{Package: result.Package{Name: "tcnative"}, Fixed: "1.2.10"}}},
 		},
 		result.Result{ID: "GHSA-aaaa-bbbb-cccc", Status: listing.Waiting, Updated: start.Add(2 * time.Hour), Summary: "A loop"},
 	)
@@ -95,7 +97,11 @@ func TestFilters(t *testing.T) {
 		{listing.Query{Judged: true}, "1002"},
 		{listing.Query{Since: start.Add(time.Hour)}, "1002"},
 		{listing.Query{Until: start.Add(time.Hour)}, "1001"},
-		{listing.Query{Keep: func(b listing.Brief) bool { return len(b.Packages) > 0 }}, "1002"},
+		{listing.Query{About: must(versions.ParseQuestion("TCNative", ""))}, "1002"},
+		{listing.Query{About: must(versions.ParseQuestion("native", ""))}, ""},
+		{listing.Query{About: must(versions.ParseQuestion("tcnative", "1.2.9"))}, "1002"},
+		{listing.Query{About: must(versions.ParseQuestion("tcnative", "1.2.10"))}, ""},
+		{listing.Query{About: must(versions.ParseQuestion("tcnative", "nightly"))}, "1002"},
 	} {
 		if got := ids(l, c.query); got != c.want {
 			t.Errorf("%+v gives %q, want %q", c.query, got, c.want)

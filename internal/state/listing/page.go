@@ -49,6 +49,9 @@ func (l *Listing) List(q Query) (Page, error) {
 			return Page{}, err
 		}
 		brief.Cursor = s.place(e).cursor()
+		if q.About.Version != "" {
+			brief.Standing, _ = brief.ask(q.About)
+		}
 		page.Rows = append(page.Rows, brief.Row)
 	}
 	if page.Offset+len(page.Rows) < page.Total {
@@ -69,12 +72,12 @@ func (l *Listing) offerMatches(q Query, s *selection) (map[result.Status]int, er
 		if !f.passes(slot, e) {
 			continue
 		}
-		if q.Keep != nil {
+		if q.About.Package.Name != "" {
 			brief, err := l.read(e)
 			if err != nil {
 				return nil, err
 			}
-			if !q.Keep(brief) {
+			if !brief.concerns(q.About) {
 				continue
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/exposure/versions"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -49,9 +50,8 @@ type Query struct {
 	Open bool
 	// Since and Until bound Updated. Until itself is left out.
 	Since, Until time.Time
-	// Keep, if set, decides on the rows that pass every filter but the statuses.
-	// Each is read from the file for it, so narrow them with Search.
-	Keep func(Brief) bool
+	// About keeps the results that name a package and do not clear its version.
+	About versions.Question
 
 	// Sort is an order, ByUpdated by default; highest first.
 	Sort string
@@ -89,7 +89,7 @@ func (q Query) wantsStatus(status string) bool {
 	return slices.Contains(q.Statuses, result.Status(status))
 }
 
-// filter is a query made ready for one table, less its statuses and Keep.
+// filter is a query made ready for one table, less its statuses and most of About.
 type filter struct {
 	repositories        []bool
 	required, forbidden uint8
@@ -118,7 +118,7 @@ func (t *table) newFilter(q Query) filter {
 	if !q.Until.IsZero() {
 		f.until = q.Until.UnixMicro()
 	}
-	words := splitWords(q.Search)
+	words := splitWords(searchWordOf(q.About.Package) + " " + q.Search)
 	for _, word := range words[:min(len(words), maxTerms)] {
 		hash, isHash := parseHashPrefix(word)
 		f.terms = append(f.terms, term{inWords: t.words.holding(word, len(t.entries)), inID: strings.ToUpper(word), hash: hash, isHash: isHash})

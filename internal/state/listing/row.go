@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/exposure/versions"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -32,11 +33,13 @@ type Row struct {
 	Verdicts   int           `json:"verdicts,omitempty"`
 	// Conclusion is a curator's standing verdict on the advisory as a whole.
 	Conclusion string `json:"conclusion,omitempty"`
+	// Standing is that of the version that the query asked about: affected or unknown.
+	Standing versions.Standing `json:"standing,omitempty"`
 	// Cursor selects the rows after this one, in the order of the query that gave it.
 	Cursor string `json:"-"`
 }
 
-// Brief is all that the file keeps of a result: its row, and what [Query.Keep] reads.
+// Brief is all that the file keeps of a result: its row, and what [Query.About] reads.
 type Brief struct {
 	Row
 	Packages []result.Package `json:"packages,omitempty"`
