@@ -11,6 +11,7 @@ import (
 type resultsCommand struct {
 	IDs    []string    `arg:"" optional:"" name:"id" help:"Ids or aliases. Default: every advisory."`
 	Follow bool        `short:"f" help:"Go on printing new revisions."`
+	Filter filterFlags `embed:""`
 	Output outputFlags `embed:""`
 	Client clientFlags `embed:""`
 }
@@ -19,6 +20,10 @@ func (cmd *resultsCommand) Run(ctx context.Context, c *console) error {
 	if cmd.Follow && len(cmd.IDs) > 0 {
 		return usageError{errors.New("--follow takes no ids")}
 	}
+	wanted, err := cmd.Filter.filter()
+	if err != nil {
+		return err
+	}
 	client, err := cmd.Client.dial(ctx)
 	if err != nil {
 		return err
@@ -26,6 +31,9 @@ func (cmd *resultsCommand) Run(ctx context.Context, c *console) error {
 	defer client.Close()
 	p := printer{flags: cmd.Output, console: c}
 	show := func(r result.Result) (err error) {
+		if !wanted(r) {
+			return nil
+		}
 		var a advisory.Advisory
 		if cmd.Output.Format == "osv" {
 			if a, err = client.Advisory(ctx, r.ID); err != nil {

@@ -3,6 +3,7 @@ package osv
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -66,6 +67,9 @@ func GitHubPath(file []byte) (string, error) {
 	}
 	if err := json.Unmarshal(file, &record); err != nil {
 		return "", err
+	}
+	if id, ok := advisory.ParseID(record.ID); !ok || !strings.EqualFold(id, record.ID) {
+		return "", fmt.Errorf("%.40q is no GHSA id, and cannot name a file", record.ID)
 	}
 	// Only the database's own files say so. It reviews those that name a package.
 	reviewed := len(record.Affected) > 0

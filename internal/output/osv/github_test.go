@@ -29,15 +29,18 @@ func TestAGHSAPageAmongTheReferencesGivesTheID(t *testing.T) {
 }
 
 func TestGitHubPathFollowsTheDatabasesFolders(t *testing.T) {
-	const head = `{"id": "GHSA-x", "published": "2024-03-31T23:00:00Z", "modified": "2025-01-01T00:00:00Z"`
+	const head = `{"id": "GHSA-2222-3333-4444", "published": "2024-03-31T23:00:00Z", "modified": "2025-01-01T00:00:00Z"`
 	for rest, folder := range map[string]string{
 		`, "affected": [{}]}`: "github-reviewed",
 		`, "affected": []}`:   "unreviewed",
 		`, "affected": [{}], "database_specific": {"github_reviewed": false}}`: "unreviewed",
 	} {
 		got, err := osv.GitHubPath([]byte(head + rest))
-		if err != nil || got != "advisories/"+folder+"/2024/03/GHSA-x/GHSA-x.json" {
+		if err != nil || got != "advisories/"+folder+"/2024/03/GHSA-2222-3333-4444/GHSA-2222-3333-4444.json" {
 			t.Errorf("%s goes to %s: %v", rest, got, err)
 		}
+	}
+	if got, err := osv.GitHubPath([]byte(`{"id": "GHSA-../../x"}`)); err == nil {
+		t.Errorf("a record chose the path %s", got)
 	}
 }
