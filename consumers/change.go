@@ -26,7 +26,9 @@ func change(last, next result.Result, cause ledger.Cause) string {
 	case last.Status == result.Retracted && next.Status != result.Retracted:
 		return "the CVE was restored"
 	case !sameVerdicts(last, next):
-		return verdictChange(last.Verdicts, next.Verdicts)
+		return verdictChange(next)
+	case last.Concluded() == result.NoFix && next.Concluded() == "":
+		return "the repository changed since a curator found no fix"
 	}
 	what := difference(last, next, cause != ledger.RepositoryChanged)
 	switch {
@@ -123,27 +125,6 @@ func sameWarning(a, b result.Note) bool {
 
 func isStale(r result.Result) bool {
 	return slices.ContainsFunc(r.Warnings, func(n result.Note) bool { return n.Kind == stale })
-}
-
-func sameVerdict(a, b result.Verdict) bool {
-	return a.Commit == b.Commit && a.Decision == b.Decision && a.Curator == b.Curator && a.Comment == b.Comment && a.Time.Equal(b.Time)
-}
-
-func sameVerdicts(a, b result.Result) bool {
-	return slices.EqualFunc(a.Verdicts, b.Verdicts, sameVerdict)
-}
-
-func verdictChange(last, next []result.Verdict) string {
-	for _, v := range slices.Backward(next) {
-		if slices.ContainsFunc(last, func(old result.Verdict) bool { return sameVerdict(old, v) }) {
-			continue
-		}
-		if v.Decision == result.Confirm {
-			return "a curator confirmed " + terse.Hash(v.Commit)
-		}
-		return "a curator rejected " + terse.Hash(v.Commit)
-	}
-	return "a curator took back a verdict"
 }
 
 func leads(r result.Result) []string {

@@ -194,11 +194,7 @@ func absorb(home, joining *ledger.Dossier) {
 	former := slices.Concat(home.Former, joining.Former, []string{joining.ID})
 	slices.Sort(former)
 	home.Former = slices.Compact(former)
-	for _, v := range joining.Verdicts {
-		if !slices.ContainsFunc(home.Verdicts, about(v.Commit)) {
-			home.Verdicts = append(home.Verdicts, v)
-		}
-	}
+	home.Adopt(joining.Book)
 }
 
 // keepNewer stores a version of a record unless a newer one is there.

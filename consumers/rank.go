@@ -210,7 +210,7 @@ func wasRanked(r result.Result) bool {
 
 // publish makes next the revision after last, if it says something new.
 func (w *Workers) publish(ctx context.Context, in inputs, last ledger.Answer, next result.Result, cause ledger.Cause) error {
-	next = tracer.Shrink(next, w.o.Ledger.ResultRoom())
+	next = tracer.Shrink(withCuration(next, in), w.o.Ledger.ResultRoom())
 	next.Change = change(last.Result, next, cause)
 	if next.Change != "" {
 		if err := w.recheck(ctx, in); err != nil {

@@ -2,58 +2,93 @@ package consumers
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/internal/tracer"
 	"github.com/patchtrace/patchtrace/result"
 )
 
+// fileVerdict enters a verdict that the first release queued. Later ones write the dossier themselves.
 func (w *Workers) fileVerdict(ctx context.Context, m bus.Message) error {
 	var job ledger.VerdictJob
 	if err := m.Decode(&job); err != nil {
 		return err
 	}
-	return repeatOnConflict(func() error {
-		d, err := w.o.Ledger.Dossier(ctx, job.ID)
-		if err != nil {
-			return err
+	d, err := w.o.Ledger.Dossier(ctx, job.ID)
+	if err != nil {
+		return err
+	}
+	last, err := w.o.Ledger.Answer(ctx, d)
+	if err != nil {
+		return err
+	}
+	ruling := verdicts.Ruling{Verdict: job.Verdict}
+	if job.Undo {
+		ruling.Decision = result.Undo
+	}
+	for _, c := range last.Candidates {
+		if c.Holds(ruling.Commit) {
+			ruling.Equivalents = verdicts.Members(c)
 		}
-		if d.Version == 0 {
-			return bus.Malformed(m, "a verdict on an unknown advisory")
-		}
-		last, err := w.o.Ledger.Answer(ctx, d)
-		if err != nil {
-			return err
-		}
-		// A verdict covers a commit's equivalents, so it replaces one on any of them.
-		d.Verdicts = slices.DeleteFunc(d.Verdicts, func(v result.Verdict) bool {
-			return v.Commit == job.Verdict.Commit || slices.ContainsFunc(last.Candidates, func(c result.Candidate) bool {
-				return c.Holds(v.Commit) && c.Holds(job.Verdict.Commit)
-			})
-		})
-		if !job.Undo {
-			d.Verdicts = append(d.Verdicts, job.Verdict)
-		}
-		if err := w.o.Ledger.SaveDossier(ctx, d); err != nil {
-			return err
-		}
-		return w.o.Ledger.QueueRank(ctx, ledger.RankJob{ID: d.ID, Lane: ledger.News, Cause: ledger.Judged})
-	})
+	}
+	err = w.o.Ledger.Judge(ctx, job.ID, ruling)
+	if errors.Is(err, bus.ErrNotFound) || errors.Is(err, verdicts.ErrFull) {
+		return bus.Malformed(m, err.Error())
+	}
+	return err
 }
 
-func about(commit string) func(result.Verdict) bool {
-	return func(v result.Verdict) bool { return v.Commit == commit }
+// withCuration adds to a ranked result what else its curators have said.
+func withCuration(r result.Result, in inputs) result.Result {
+	var state string
+	if in.repo != nil {
+		state = in.repo.State
+	}
+	return in.dossier.Apply(r, state)
+}
+
+func sameVerdicts(a, b result.Result) bool {
+	return slices.EqualFunc(a.Verdicts, b.Verdicts, verdicts.Same) && slices.EqualFunc(a.History, b.History, verdicts.Same)
+}
+
+// verdictChange names a result's newest verdict.
+func verdictChange(r result.Result) string {
+	given := r.History
+	if len(given) == 0 {
+		given = r.Verdicts
+	}
+	var newest result.Verdict
+	if len(given) > 0 {
+		newest = given[len(given)-1]
+	}
+	commit := terse.Hash(newest.Commit)
+	switch newest.Decision {
+	case result.Confirm:
+		return "a curator confirmed " + commit
+	case result.Reject:
+		return "a curator rejected " + commit
+	case result.ConfirmStart:
+		return "a curator confirmed that the flaw began in " + commit
+	case result.NoFix:
+		return "a curator found that no fix exists yet"
+	case result.WrongProject:
+		return "a curator found that the flaw is not this project's"
+	}
+	return "a curator took back a verdict"
 }
 
 // applyVerdicts does for a result that was made without the repository what
 // ranking does for the others.
-func applyVerdicts(r result.Result, verdicts []result.Verdict) result.Result {
+func applyVerdicts(r result.Result, standing []result.Verdict) result.Result {
 	decided := func(c result.Candidate, decision string) bool {
-		return slices.ContainsFunc(verdicts, func(v result.Verdict) bool { return v.Decision == decision && c.Holds(v.Commit) })
+		return slices.ContainsFunc(standing, func(v result.Verdict) bool { return v.Decision == decision && c.Holds(v.Commit) })
 	}
-	r.Verdicts = verdicts
+	r.Verdicts = standing
 	if len(r.Candidates) == 0 {
 		return r
 	}

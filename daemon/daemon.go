@@ -224,7 +224,11 @@ func (d *Daemon) openWorkers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		d.jobs = append(d.jobs, diffs, func(ctx context.Context) { w.Rank(ctx, c.RankWorkers) })
+		inspections, err := bus.Answer(d.ledger.Conn(), ledger.InspectCall, w.Inspect)
+		if err != nil {
+			return err
+		}
+		d.jobs = append(d.jobs, diffs, inspections, func(ctx context.Context) { w.Rank(ctx, c.RankWorkers) })
 	}
 	sinks, err := c.sinks()
 	if err != nil || !c.has(RoleNotify) {

@@ -10,6 +10,8 @@ const (
 	WrongProject = "wrong_project"
 	// ConfirmStart confirms that a commit brought the flaw in.
 	ConfirmStart = "confirm_start"
+	// UndoStart takes that back.
+	UndoStart = "undo_start"
 	// Undo takes back the verdict on a commit, or with no commit the conclusion.
 	Undo = "undo"
 )

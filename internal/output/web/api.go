@@ -2,19 +2,15 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed" // for the OpenAPI file
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/patchtrace/patchtrace/internal/output/adp"
 	"github.com/patchtrace/patchtrace/internal/output/osv"
-	"github.com/patchtrace/patchtrace/internal/state/listing"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -27,6 +23,9 @@ func (s *server) apiRoutes() map[string]handler {
 		"GET /v1/results/{id}":           s.getResult,
 		"GET /v1/results/{id}/osv":       s.getOSV,
 		"POST /v1/results/{id}/verdicts": s.postVerdict,
+		"GET /v1/results/{id}/verdicts":  s.getVerdicts,
+		"GET /v1/results/{id}/cve":       s.getCVE,
+		"POST /v1/results/{id}/retry":    s.postRetry,
 		"POST /v1/advisories":            s.postAdvisories,
 		"GET /v1/advisories/{id}":        s.getAdvisory,
 		"GET /v1/cases":                  s.getCases,
@@ -56,33 +55,6 @@ func writeJSON(w http.ResponseWriter, status int, value any) error {
 		return err
 	}
 	return write(w, status, "application/json", append(body, '\n'))
-}
-
-// parseQuery reads the parameters that the queue and the API's list share.
-func parseQuery(values url.Values) (q Query, err error) {
-	q = Query{Repository: values.Get("repository"), Search: values.Get("q"), Sort: values.Get("sort"), Cursor: values.Get("cursor")}
-	for name := range strings.FieldsFuncSeq(strings.Join(values["status"], ","), isSeparator) {
-		status := result.Status(strings.ToLower(name))
-		if !slices.Contains(result.Statuses(), status) {
-			return Query{}, invalid("status is %.40q; use any of %v", name, result.Statuses())
-		}
-		q.Statuses = append(q.Statuses, status)
-	}
-	if text := values.Get("limit"); text != "" {
-		if q.Limit, err = strconv.Atoi(text); err != nil || q.Limit < 1 || q.Limit > listing.MaxLimit {
-			return Query{}, invalid("limit is %.40q; use a number from 1 to %d", text, listing.MaxLimit)
-		}
-	}
-	q.Judged, err = parseSwitch(values, "judged")
-	return q, err
-}
-
-func parseSwitch(values url.Values, name string) (bool, error) {
-	on, err := strconv.ParseBool(cmp.Or(values.Get(name), "false"))
-	if err != nil {
-		return false, invalid("%s is %.40q; use true or false", name, values.Get(name))
-	}
-	return on, nil
 }
 
 func (s *server) listResults(w http.ResponseWriter, r *http.Request) error {
@@ -144,27 +116,22 @@ func (s *server) getOSV(w http.ResponseWriter, r *http.Request) error {
 	return write(w, http.StatusOK, "application/json", body)
 }
 
-func (s *server) postVerdict(w http.ResponseWriter, r *http.Request) error {
-	body, err := readBody(r.Body)
-	if err != nil {
-		return err
-	}
-	var given ruling
-	if err := decodeStrictly(body, &given); err != nil {
-		return invalid(`the body is not like {"commit": HASH, "decision": "confirm"}: %.200v`, err)
+func (s *server) getCVE(w http.ResponseWriter, r *http.Request) error {
+	org := r.URL.Query().Get("org")
+	if err := adp.CheckOrg(org); err != nil {
+		return invalid("org: %v", err)
 	}
 	record, err := s.answered(r)
 	if err != nil {
 		return err
 	}
-	v, err := s.judge(r.Context(), record, given)
-	if err != nil {
+	body, err := adp.Export(record.Result, org)
+	if errors.Is(err, adp.ErrNotCVE) {
+		return refuse(http.StatusConflict, "%v", err)
+	} else if err != nil {
 		return err
 	}
-	if revised, ok := s.awaitVerdict(r.Context(), record, v); ok {
-		return writeJSON(w, http.StatusOK, revised.Result)
-	}
-	return writeJSON(w, http.StatusAccepted, record.Result)
+	return write(w, http.StatusOK, "application/json", body)
 }
 
 func readBody(body io.Reader) ([]byte, error) {
@@ -190,28 +157,4 @@ func decodeStrictly(body []byte, value any) error {
 		return errors.New("more follows the first value")
 	}
 	return nil
-}
-
-func (s *server) postAdvisories(w http.ResponseWriter, r *http.Request) error {
-	body, err := readBody(r.Body)
-	if err != nil {
-		return err
-	}
-	receipt, err := s.submit(r, body)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusAccepted, receipt)
-}
-
-func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
-	status, err := s.backend.Status(r.Context())
-	if err != nil {
-		return err
-	}
-	// Empty lists, not nulls.
-	status.Feeds = append([]FeedStatus{}, status.Feeds...)
-	status.Backlog = append([]Backlog{}, status.Backlog...)
-	status.Work = append([]Work{}, status.Work...)
-	return writeJSON(w, http.StatusOK, status)
 }

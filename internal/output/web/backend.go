@@ -11,6 +11,7 @@ import (
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/state/listing"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -20,9 +21,6 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrInvalid  = listing.ErrInvalid
 )
-
-// Undo is the decision that removes an earlier verdict on a commit.
-const Undo = "undo"
 
 // Backend is the daemon as the page and the API see it. Its methods are called
 // concurrently.
@@ -36,57 +34,34 @@ type Backend interface {
 	Lookup(ctx context.Context, id string) ([]advisory.Advisory, error)
 	// Submit queues records as backfill, and returns once they are stored.
 	Submit(ctx context.Context, records []advisory.Advisory) error
-	// Judge stores a verdict on a full commit hash in place of any earlier one,
-	// or removes that if the decision is Undo. It returns once the verdict is
-	// on disk; the revision whose Verdicts show it may follow later.
-	Judge(ctx context.Context, id string, v result.Verdict) error
-	// Diff reads a commit, given in full or short, from the advisory's
-	// repository. It returns ErrNotFound if the repository lacks it.
-	Diff(ctx context.Context, id, commit string) (commits.Patch, error)
+
+	// Judge enters a ruling, or returns one of package verdicts' errors. It returns
+	// once the verdict is on disk; the revision that shows it follows later.
+	Judge(ctx context.Context, id string, r verdicts.Ruling) error
+	// Diff reads a commit. It returns ErrNotFound if there is no clone that holds it.
+	Diff(ctx context.Context, repository, commit string) (commits.Patch, error)
+	// Inspect looks up a hash, full or short, that was linked under a pull request
+	// or under 0. It returns ErrNotFound if there is no clone.
+	Inspect(ctx context.Context, repository, commit string, pull int) (commits.Standing, error)
+
 	// Status reports the feeds and the work under way.
 	Status(ctx context.Context) (Status, error)
+	// Waiting lists the advisories that are next in line.
+	Waiting(ctx context.Context) ([]Prospect, error)
+	Prospect(ctx context.Context, id string) (Prospect, error)
+	// Retry has an advisory's repository fetched, and the advisory ranked, without delay.
+	Retry(ctx context.Context, id string) error
+
+	// EndSession makes SessionEnded true for a key, in every process, at least until it expires.
+	EndSession(ctx context.Context, key string, expiry time.Time) error
+	SessionEnded(ctx context.Context, key string) (bool, error)
 }
 
-// Record is an advisory and its newest result.
+// Record is an advisory, its newest result and its verdicts.
 type Record struct {
 	Advisory advisory.Advisory
 	// Result has Revision 0 while the advisory waits for its first ranking.
 	Result result.Result
-}
-
-// Status is what the daemon is doing.
-type Status struct {
-	Feeds []FeedStatus `json:"feeds"`
-	// Backlog counts what waits in each stage, in the pipeline's order.
-	Backlog []Backlog `json:"backlog"`
-	Work    []Work    `json:"work"`
-}
-
-// FeedStatus is the state of one feed's poller.
-type FeedStatus struct {
-	Name string `json:"name"`
-	// LastPoll is the last attempt, and LastSuccess the last that worked.
-	LastPoll    time.Time `json:"last_poll,omitzero"`
-	LastSuccess time.Time `json:"last_success,omitzero"`
-	// Records counts what the last successful poll brought.
-	Records int `json:"records"`
-	// Error is why the last attempt failed. It must hold no secret.
-	Error string `json:"error,omitempty"`
-}
-
-// Backlog is the number of messages that a stage has not finished.
-type Backlog struct {
-	Stage   string `json:"stage"`
-	Waiting int    `json:"waiting"`
-}
-
-// Work is one job under way.
-type Work struct {
-	Repository string `json:"repository"`
-	Advisory   string `json:"advisory,omitempty"`
-	Stage      string `json:"stage"`
-	// Total is 0 if it is not known.
-	Done    int       `json:"done"`
-	Total   int       `json:"total"`
-	Started time.Time `json:"started,omitzero"`
+	// Book may be ahead of Result.
+	Book verdicts.Book
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/output/osv"
 	"github.com/patchtrace/patchtrace/internal/state/listing"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -50,7 +51,7 @@ func newCase(record Record) (c trainingCase, err error) {
 	}
 	for _, candidate := range r.Candidates {
 		if candidate.Confirmed {
-			c.Fixes = append(c.Fixes, members(candidate)...)
+			c.Fixes = append(c.Fixes, verdicts.Members(candidate)...)
 		}
 	}
 	for _, v := range r.Verdicts {

@@ -18,7 +18,6 @@ import (
 // Bounds that keep a page quick, whatever a commit holds. Code comes first, so
 // what they cut is mostly tests and generated files.
 const (
-	maxFiles     = 200
 	maxLines     = 4000
 	maxFileLines = 1500
 	maxLine      = 2000
@@ -28,12 +27,14 @@ const (
 )
 
 type diffView struct {
-	Author         string
-	Date           time.Time
-	Subject, Body  []span
-	Files          []fileView
-	Added, Removed int
-	Truncated      bool
+	Author        string
+	Date          time.Time
+	Subject, Body []span
+	Shown         []fileView
+	commits.Totals
+	// Hidden counts the files that are left out.
+	Hidden    int
+	Truncated bool
 }
 
 type fileView struct {
@@ -58,8 +59,9 @@ func (l line) Spans() []span { return l.spans() }
 func newDiffView(p commits.Patch, marks marker) *diffView {
 	subject, body, _ := strings.Cut(strings.TrimSpace(p.Message), "\n")
 	d := &diffView{
-		Author: strings.Split(p.Author, " <")[0], Date: p.Date, Subject: marks.prose(strings.TrimSpace(subject)), Body: marks.prose(strings.TrimSpace(body)),
-		Truncated: p.Truncated || len(p.Files) > maxFiles,
+		Author: strings.Split(p.Author, " <")[0], Date: p.Date,
+		Subject: marks.prose(strings.TrimSpace(subject)), Body: marks.prose(strings.TrimSpace(body)),
+		Totals: p.Totals, Hidden: p.Totals.Files - len(p.Files), Truncated: p.Truncated,
 	}
 	files := slices.Clone(p.Files)
 	slices.SortStableFunc(files, func(a, b commits.FilePatch) int { return cmp.Compare(commits.KindOf(a.Path), commits.KindOf(b.Path)) })
@@ -68,9 +70,12 @@ func newDiffView(p commits.Patch, marks marker) *diffView {
 		commits.Changelog: "changelog", commits.Doc: "docs", commits.Generated: "generated",
 	}
 	room, paint := maxLines, painter{colourBytes, time.Now().Add(colourTime)}
-	for _, file := range files[:min(len(files), maxFiles)] {
+	for _, file := range files {
 		kind := commits.KindOf(file.Path)
-		f := fileView{Path: marks.prose(file.Path), Kind: kinds[kind], Binary: file.Binary, Truncated: file.Truncated}
+		f := fileView{
+			Path: marks.prose(file.Path), Kind: kinds[kind], Added: file.Added, Removed: file.Removed,
+			Binary: file.Binary, Truncated: file.Truncated,
+		}
 		f.read(file.Text, min(room, maxFileLines))
 		f.Open = len(f.Lines) > 0 && (kind != commits.Generated || len(files) == 1)
 		if f.Open {
@@ -81,12 +86,12 @@ func newDiffView(p commits.Patch, marks marker) *diffView {
 			marks.mark(l.styled)
 		}
 		room -= len(f.Lines)
-		d.Files, d.Added, d.Removed = append(d.Files, f), d.Added+f.Added, d.Removed+f.Removed
+		d.Shown = append(d.Shown, f)
 	}
 	return d
 }
 
-// read numbers the lines of a unified diff. It counts them all, and keeps the first few.
+// read numbers the lines of a unified diff. It keeps the first few.
 func (f *fileView) read(diff string, keep int) {
 	var before, after int
 	for text := range strings.Lines(diff) {
@@ -102,11 +107,9 @@ func (f *fileView) read(diff string, keep int) {
 		case '+':
 			l.Kind, l.New, text = "add", after, text[1:]
 			after++
-			f.Added++
 		case '-':
 			l.Kind, l.Old, text = "del", before, text[1:]
 			before++
-			f.Removed++
 		case ' ':
 			l.Old, l.New, text = before, after, text[1:]
 			before++
@@ -116,7 +119,7 @@ func (f *fileView) read(diff string, keep int) {
 		}
 		if len(f.Lines) == keep {
 			f.Truncated = true
-			continue
+			return
 		}
 		if text = strings.TrimRight(text, "\r\n"); len(text) > maxLine {
 			text = strings.ToValidUTF8(text[:maxLine], "") + "…"

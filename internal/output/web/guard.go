@@ -3,22 +3,13 @@ package web
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-)
-
-const (
-	sessionCookie = "patchtrace_session"
-	sessionLength = 7 * 24 * time.Hour
-	loginPath     = "/login"
 )
 
 // guard decides who may ask, and who may write.
@@ -27,16 +18,17 @@ type guard struct {
 	token    string
 	hosts    []string
 	origins  http.CrossOriginProtection
+	backend  Backend
 }
 
-func newGuard(o Options) (*guard, error) {
+func newGuard(backend Backend, o Options) (*guard, error) {
 	listen, _, err := net.SplitHostPort(o.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("listen address: %w", err)
 	}
 	listen = hostname(listen)
 	// A token read from a file ends in a newline, which no header can carry.
-	g := &guard{loopback: isLoopback(listen), token: strings.TrimSpace(o.Token), hosts: []string{listen}}
+	g := &guard{loopback: isLoopback(listen), token: strings.TrimSpace(o.Token), hosts: []string{listen}, backend: backend}
 	for _, host := range o.Hosts {
 		if u, err := url.Parse(host); err == nil && u.Host != "" {
 			host = u.Host
@@ -72,57 +64,39 @@ func (g *guard) admit(r *http.Request) error {
 	if g.origins.Check(r) != nil {
 		return refuse(http.StatusForbidden, "writes from another origin are refused")
 	}
-	switch {
-	case g.mayWrite(r) || r.URL.Path == loginPath && g.token != "":
+	if g.token != "" && (r.URL.Path == loginPath || r.URL.Path == logoutPath) {
 		return nil
+	}
+	allowed, err := g.mayWrite(r)
+	switch {
+	case allowed || err != nil:
+		return err
 	case g.token == "":
 		return refuse(http.StatusForbidden, "beyond loopback, writes need a token, and the daemon was started without --token")
 	}
 	return refuse(http.StatusUnauthorized, "writes need the token: sign in, or send it as Authorization: Bearer")
 }
 
-func (g *guard) mayWrite(r *http.Request) bool {
+func (g *guard) mayWrite(r *http.Request) (bool, error) {
 	if g.token == "" {
-		return g.loopback && isLoopback(hostname(r.Host))
+		return g.loopback && isLoopback(hostname(r.Host)), nil
 	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return g.isToken(token)
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
+		return g.isToken(token), nil
 	}
-	cookie, err := r.Cookie(sessionCookie)
-	if err != nil {
-		return false
+	current, ok := g.sessionOf(r)
+	if !ok {
+		return false, nil
 	}
-	stamp, _, _ := strings.Cut(cookie.Value, ".")
-	expiry, err := strconv.ParseInt(stamp, 10, 64)
-	return err == nil && time.Now().Unix() < expiry && hmac.Equal([]byte(cookie.Value), []byte(g.session(time.Unix(expiry, 0))))
+	ended, err := g.backend.SessionEnded(r.Context(), current.key)
+	return err == nil && !ended, err
 }
 
 func (g *guard) isToken(given string) bool {
 	// Digests have one length, so the comparison's time tells nothing of the token's.
 	a, b := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(g.token))
 	return g.token != "" && hmac.Equal(a[:], b[:])
-}
-
-// session proves that its holder knew the token. It needs no storage, so every
-// web process accepts it, and changing the token ends it.
-func (g *guard) session(expiry time.Time) string {
-	stamp := strconv.FormatInt(expiry.Unix(), 10)
-	mac := hmac.New(sha256.New, []byte(g.token))
-	mac.Write([]byte("session " + stamp))
-	return stamp + "." + hex.EncodeToString(mac.Sum(nil))
-}
-
-// setCookie stores a value for a while, or removes an empty one.
-func setCookie(w http.ResponseWriter, r *http.Request, name, value string, life time.Duration) {
-	if value == "" {
-		life = -time.Second
-	}
-	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true,
-		// Lax, so that a link from chat arrives signed in.
-		SameSite: http.SameSiteLaxMode,
-		Secure:   r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
-	})
 }
 
 // protect sets the headers that would contain a slip in escaping.
@@ -132,36 +106,4 @@ func protect(h http.Header) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
-}
-
-type loginView struct {
-	Back  string
-	Wrong bool
-}
-
-func (s *server) loginPage(w http.ResponseWriter, r *http.Request) error {
-	return s.render(w, r, http.StatusOK, "login", "Sign in", loginView{Back: localPath(r.FormValue("back"))})
-}
-
-func (s *server) login(w http.ResponseWriter, r *http.Request) error {
-	back := localPath(r.PostFormValue("back"))
-	if !s.guard.isToken(r.PostFormValue("token")) {
-		return s.render(w, r, http.StatusForbidden, "login", "Sign in", loginView{Back: back, Wrong: true})
-	}
-	setCookie(w, r, sessionCookie, s.guard.session(time.Now().Add(sessionLength)), sessionLength)
-	return redirect(w, r, back)
-}
-
-func (s *server) logout(w http.ResponseWriter, r *http.Request) error {
-	setCookie(w, r, sessionCookie, "", 0)
-	return redirect(w, r, "/")
-}
-
-// localPath keeps an address only if no browser could read it as another site's.
-func localPath(address string) string {
-	if _, err := url.Parse(address); err != nil || !strings.HasPrefix(address, "/") ||
-		strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
-		return "/"
-	}
-	return address
 }

@@ -11,11 +11,14 @@ paths:
       operationId: listResults
       summary: List results in brief
       parameters:
-        - {name: status, in: query, description: "Statuses, with commas between.", schema: {type: string}}
-        - {name: repository, in: query, description: Any part of the repository's URL., schema: {type: string}}
-        - {name: q, in: query, description: Words that must all occur., schema: {type: string}}
+        - {name: status, in: query, description: "Statuses, with commas between. `waiting` lists advisories that have no result yet.", schema: {type: string}}
+        - {$ref: "#/components/parameters/Repository"}
+        - {name: q, in: query, description: "Words that must all occur. A hash or a commit's link matches any candidate, equivalent or verdict.", schema: {type: string}}
+        - {name: since, in: query, description: "The earliest revision date: a day in UTC, a time, or how long ago, such as `8h`.", schema: {type: string}}
+        - {name: until, in: query, description: The latest. A day counts whole., schema: {type: string}}
+        - {name: open, in: query, description: Leave out results with a standing conclusion., schema: {type: boolean}}
         - {name: judged, in: query, description: Only results with a verdict., schema: {type: boolean}}
-        - {name: sort, in: query, description: Highest first., schema: {enum: [updated, published, confidence], default: updated}}
+        - {name: sort, in: query, description: Highest first., schema: {enum: [updated, published, confidence, need], default: updated}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
         - {name: cursor, in: query, description: The `next` of an earlier page., schema: {type: string}}
       responses:
@@ -44,10 +47,51 @@ paths:
           description: An OSV record.
           content: {application/json: {schema: {type: object, required: [id, modified]}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/results/{id}/cve:
+    get:
+      operationId: exportCVE
+      summary: Get the fixes as a CVE JSON 5 ADP container, or 409 without a CVE id
+      parameters:
+        - {$ref: "#/components/parameters/ID"}
+        - {name: org, in: query, description: The publisher's UUID in the CVE Program., schema: {type: string, format: uuid}}
+      responses:
+        "200":
+          description: An ADP container.
+          content: {application/json: {schema: {type: object, required: [providerMetadata, x_patchtrace]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/results/{id}/retry:
+    post:
+      operationId: retry
+      summary: Fetch the repository and rank the advisory now
+      security: [{}, {token: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "202":
+          description: The work is queued.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Prospect"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/results/{id}/verdicts:
+    get:
+      operationId: listVerdicts
+      summary: Get every verdict that was ever given, oldest first
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200":
+          description: The history. `after` is the revision that then stood, and `repository` the one that it named.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [history]
+                properties:
+                  history: {type: array, items: {$ref: "result.schema.json#/$defs/act"}}
+        default: {$ref: "#/components/responses/Error"}
     post:
       operationId: judge
-      summary: Confirm or reject a commit, or undo that
+      summary: Give a verdict, or undo one
+      description: >
+        409 if the verdict has changed since `revision`; for confirming a commit that was never merged,
+        with the one that it went in as; and for a conclusion while a fix is confirmed.
       security: [{}, {token: []}]
       parameters: [{$ref: "#/components/parameters/ID"}]
       requestBody:
@@ -56,11 +100,12 @@ paths:
           application/json:
             schema:
               type: object
-              required: [commit, decision]
+              required: [decision]
               additionalProperties: false
               properties:
-                commit: {type: string, description: "A hash, full or short, or a link to a commit. It need not be a candidate."}
-                decision: {enum: [confirm, reject, undo]}
+                commit: {type: string, description: "A hash, full or short, or a link to a commit. It need not be a candidate. Left out for a conclusion, and to undo one."}
+                decision: {enum: [confirm, reject, no_fix, wrong_project, confirm_start, undo, undo_start]}
+                revision: {type: integer, minimum: 1, description: The revision that the curator saw.}
                 curator: {type: string, maxLength: 80}
                 comment: {type: string, maxLength: 500}
       responses:
@@ -76,7 +121,7 @@ paths:
       security: [{}, {token: []}]
       requestBody:
         required: true
-        description: 'Up to 16 MiB of records in any form that `trace` reads; or up to 20 ids, as text or as {"ids": [...]}.'
+        description: 'Up to 16 MiB of records in any form that `trace` reads, and up to 20 ids, in any mix; or {"ids": [...]}.'
         content: {"*/*": {}}
       responses:
         "202":
@@ -105,7 +150,7 @@ paths:
       operationId: exportCases
       summary: Export confirmed fixes as cases for `patchtrace eval`
       parameters:
-        - {name: repository, in: query, description: Any part of the repository's URL., schema: {type: string}}
+        - {$ref: "#/components/parameters/Repository"}
       responses:
         "200": {description: A case per line., content: {application/x-ndjson: {}}}
         default: {$ref: "#/components/responses/Error"}
@@ -135,6 +180,7 @@ components:
     token: {type: http, scheme: bearer}
   parameters:
     ID: {name: id, in: path, required: true, description: The id or any alias., schema: {type: string}}
+    Repository: {name: repository, in: query, description: "`owner/name` or a URL; without a slash, any piece of one.", schema: {type: string}}
   responses:
     Result:
       description: The newest result.
@@ -160,7 +206,8 @@ components:
             properties:
               id: {type: string}
               revision: {type: integer}
-              status: {$ref: "result.schema.json#/properties/status"}
+              status: {anyOf: [{$ref: "result.schema.json#/properties/status"}, {const: waiting}]}
+              conclusion: {enum: [no_fix, wrong_project]}
               updated: {$ref: "#/components/schemas/Time"}
               published: {$ref: "#/components/schemas/Time"}
               summary: {type: string}
@@ -172,10 +219,22 @@ components:
               confidence: {type: number}
               warnings: {type: integer}
               verdicts: {type: integer}
+    Prospect:
+      type: object
+      required: [id, waiting]
+      properties:
+        id: {type: string}
+        repository: {type: string}
+        waiting: {type: boolean, description: A fetch or a first try at ranking is queued.}
+        error: {type: string, description: Why the last try failed.}
+        next_try: {$ref: "#/components/schemas/Time"}
     Status:
       type: object
-      required: [feeds, backlog, work]
+      required: [feeds, backlog, work, waiting, failed, failed_count]
       properties:
+        waiting: {type: array, description: The head of each queue., items: {$ref: "#/components/schemas/Prospect"}}
+        failed: {type: array, description: The latest failed results., items: {$ref: "#/components/schemas/Prospect"}}
+        failed_count: {type: integer}
         feeds:
           type: array
           items:
@@ -183,6 +242,8 @@ components:
             required: [name, records]
             properties:
               name: {type: string}
+              "off": {type: boolean}
+              next_poll: {$ref: "#/components/schemas/Time"}
               last_poll: {$ref: "#/components/schemas/Time"}
               last_success: {$ref: "#/components/schemas/Time"}
               records: {type: integer, description: What the last successful poll brought.}

@@ -1,57 +1,52 @@
 package web
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/output/osv"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
 	"github.com/patchtrace/patchtrace/result"
 )
 
-const (
-	curatorCookie = "patchtrace_curator"
-	// A diff may have to wait for a clone. The rest of the page should not.
-	diffTimeout = 20 * time.Second
-	maxProse    = 64 << 10
-	maxListed   = 100
-)
+// maxListed bounds the ranges and the references that are shown.
+const maxListed = 100
 
 type advisoryView struct {
 	Record
-	Texts      [][]span
+	Texts      [][]element
 	Ranges     []advisory.Range
 	References []advisory.Reference
-	Work       []Work
-	Commit     *commitView
-	Curator    string
-	// Saved is the decision just made on SavedCommit; Pending, that no revision shows it yet.
-	Saved, SavedCommit string
-	Pending            bool
-	// Looking is true while a repository that was named later has given no result.
-	Looking bool
-	// Problem is why the commit that was asked for cannot be shown.
-	Problem  string
-	GitHubID string
+	GitHubID   string
+
+	Commit *commitView
+	// Problem is why a form was refused, or why the commit that was asked for cannot be shown.
+	Problem string
+	// Matches are the commits that an ambiguous hash may mean.
+	Matches []string
+
+	// History is newest first.
+	History          []actView
+	Curator, Comment string
+	// Unpublished is true while no revision shows the last verdict.
+	Unpublished bool
+	Prospect    Prospect
+	Work        []Work
+
 	// Place holds the queue's filters and this advisory's place in it.
 	Place url.Values
 }
 
-// commitView is the selected commit, which need not be a candidate.
-type commitView struct {
-	Hash, URL string
-	// Rank is the candidate's index, or -1.
-	Rank      int
-	Candidate result.Candidate
-	Verdict   result.Verdict
-	Diff      *diffView
-	// NoDiff says why there is none.
-	NoDiff string
+// actView is an entry of the history.
+type actView struct {
+	verdicts.Act
+	// Undo is the decision that takes it back, if it still stands.
+	Undo string
 }
 
 // URL returns an address under this advisory that keeps its place in the queue.
@@ -59,108 +54,144 @@ func (v advisoryView) URL(suffix string, changes ...string) string {
 	return address(advisoryPath(v.Advisory.ID)+suffix, v.Place, changes...)
 }
 
-// QueueURL leads back to the queue.
-func (v advisoryView) QueueURL() string { return address("/", filters(v.Place)) }
+// QueueURL leads back to this advisory's page and row of the queue.
+func (v advisoryView) QueueURL() string {
+	return address("/", filters(v.Place), cursorParam, v.Place.Get(pageParam)) + "#row-" + url.PathEscape(v.Advisory.ID)
+}
+
+// Shown returns the hash of the commit on show, or "".
+func (v advisoryView) Shown() string {
+	if v.Commit == nil {
+		return ""
+	}
+	return v.Commit.Hash
+}
+
+// Waiting is true while there is no answer but the one on its way.
+func (v advisoryView) Waiting() bool {
+	return v.Result.Revision == 0 || v.Prospect.Waiting && len(v.Result.Candidates) == 0
+}
+
+// Live is true while the page expects to change.
+func (v advisoryView) Live() bool {
+	return v.Result.Revision == 0 || v.Result.Status == result.Failed || v.Prospect.Waiting || v.Unpublished
+}
+
+// HasFix reports whether the result puts a fix forward.
+func (v advisoryView) HasFix() bool {
+	return slices.Contains([]result.Status{result.Linked, result.Found, result.Confirmed}, v.Result.Status)
+}
+
+// IsCVE reports whether there is a CVE record to export for.
+func (v advisoryView) IsCVE() bool { return advisory.IsCVE(v.Advisory.ID) }
 
 func (s *server) advisoryPage(w http.ResponseWriter, r *http.Request) error {
+	return s.showAdvisory(w, r, nil)
+}
+
+// onAdvisory serves a form of the advisory's page. If it is refused, that page says why, and shows how things now stand.
+func (s *server) onAdvisory(form func(http.ResponseWriter, *http.Request, Record) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := r.ParseForm(); err != nil {
+			return unreadable(err)
+		}
+		record, err := s.record(r)
+		if err != nil {
+			return err
+		}
+		if err := form(w, r, record); err != nil {
+			return s.showAdvisory(w, r, err)
+		}
+		return nil
+	}
+}
+
+func (s *server) showAdvisory(w http.ResponseWriter, r *http.Request, refused error) error {
 	record, err := s.record(r)
 	if err != nil {
 		return err
 	}
-	values, a, res := r.URL.Query(), record.Advisory, record.Result
+	a := record.Advisory
+	marks := newMarker(s.reader.Read(a, nil))
 	v := advisoryView{
-		Record: record, Place: filters(values, "cursor"),
+		Record: record, Place: placeOf(r), Texts: texts(a, marks),
 		Ranges: a.Ranges[:min(len(a.Ranges), maxListed)], References: a.References[:min(len(a.References), maxListed)],
+		History: historyOf(record.Book), Curator: curatorOf(r), Comment: r.PostForm.Get("comment"),
+		Unpublished: !record.Book.ShownBy(record.Result),
 	}
 	v.GitHubID, _ = osv.GitHubID(a)
-	if cookie, err := r.Cookie(curatorCookie); err == nil {
-		v.Curator, _ = url.QueryUnescape(cookie.Value)
-	}
-	marks := newMarker(s.reader.Read(a, nil))
-	for _, text := range []string{a.Description, a.Details} {
-		if text = strings.TrimSpace(text); text != "" {
-			v.Texts = append(v.Texts, marks.prose(text))
+	s.readProgress(r, &v)
+
+	asked := r.FormValue("commit")
+	v.Commit, err = s.selectCommit(r, record, asked, marks)
+	f := frame{Page: "advisory", Title: a.ID, Here: v.URL("", "commit", asked)}
+	if problem := cmp.Or(refused, err); problem != nil {
+		var status int
+		status, v.Problem = s.explain(r, problem)
+		if refused != nil {
+			f.Status = status
+		}
+		if several, ok := errors.AsType[ambiguous](problem); ok {
+			v.Matches = several.matches
 		}
 	}
-	if decision, commit, _ := strings.Cut(values.Get("saved"), "-"); hashPattern.MatchString(commit) && isDecision(decision) {
-		v.Saved, v.SavedCommit, v.Pending = decision, commit, !shows(res, commit, decision)
-	}
+	f.V = &v
+	return s.render(w, r, f)
+}
 
-	asked := values.Get("commit")
-	source, _, located := a.Repository()
-	v.Looking = located && len(res.Candidates) == 0 && res.Status != result.Retracted && advisory.RepositoryKey(source) != advisory.RepositoryKey(res.Repository)
-	switch {
-	case res.Revision == 0 || v.Looking:
-		v.Work = s.workOn(r.Context(), a)
-	case asked != "":
-		if prefix, err := parseCommit(asked); err != nil {
-			v.Problem = err.Error()
-		} else if v.Commit = s.selectCommit(r, res, expand(res, prefix), marks); v.Commit == nil {
-			v.Problem = "The repository has no commit " + prefix + "."
+// readProgress says what an advisory waits for. The page is of use without that, so errors are left to Activity.
+func (s *server) readProgress(r *http.Request, v *advisoryView) {
+	v.Prospect, _ = s.backend.Prospect(r.Context(), v.Advisory.ID)
+	if !v.Waiting() {
+		return
+	}
+	status, _ := s.backend.Status(r.Context())
+	for _, work := range status.Work {
+		if advisory.RepositoryKey(work.Repository) == advisory.RepositoryKey(v.Prospect.Repository) {
+			v.Work = append(v.Work, work)
 		}
 	}
-	if v.Commit == nil && len(res.Candidates) > 0 {
-		v.Commit = s.selectCommit(r, res, res.Candidates[0].Commit, marks)
-	}
-	return s.render(w, r, http.StatusOK, "advisory", a.ID, v)
 }
 
-// workOn returns the jobs that an advisory waits for, as far as they are known.
-func (s *server) workOn(ctx context.Context, a advisory.Advisory) []Work {
-	status, _ := s.backend.Status(ctx)
-	repository, _, _ := a.Repository()
-	return slices.DeleteFunc(slices.Clone(status.Work), func(w Work) bool {
-		return w.Advisory != a.ID && advisory.RepositoryKey(w.Repository) != advisory.RepositoryKey(repository)
-	})
+func texts(a advisory.Advisory, marks marker) [][]element {
+	var list [][]element
+	if text := strings.TrimSpace(a.Description); text != "" {
+		fromCVE := slices.Contains(a.Sources, advisory.MITRE) || slices.Contains(a.Sources, advisory.NVD)
+		list = append(list, marks.document(text, !fromCVE))
+	}
+	if text := strings.TrimSpace(a.Details); text != "" {
+		list = append(list, marks.document(text, true))
+	}
+	return list
 }
 
-// selectCommit returns nil for a commit that neither the result nor the repository has.
-func (s *server) selectCommit(r *http.Request, res result.Result, hash string, marks marker) *commitView {
-	ctx, cancel := context.WithTimeout(r.Context(), diffTimeout)
-	defer cancel()
-	c := &commitView{Hash: hash}
-	patch, err := s.backend.Diff(ctx, res.ID, hash)
-	if err == nil {
-		c.Hash, c.Diff = patch.Commit, newDiffView(patch, marks)
+func historyOf(book verdicts.Book) []actView {
+	var history []actView
+	for _, act := range slices.Backward(book.Acts()) {
+		view := actView{Act: act}
+		isThis := func(v result.Verdict) bool { return verdicts.Same(v, act.Verdict) }
+		switch {
+		case slices.ContainsFunc(book.Verdicts, isThis):
+			view.Undo = result.Undo + ":" + act.Commit
+		case book.Conclusion != nil && book.Conclusion.Decision == act.Decision && book.Conclusion.Time.Equal(act.Time):
+			view.Undo = result.Undo + ":"
+		case act.Decision == result.ConfirmStart && act.Commit == book.Start:
+			view.Undo = result.UndoStart + ":"
+		}
+		history = append(history, view)
 	}
-	c.Verdict, _ = verdictOn(res, c.Hash)
-	if c.Rank = holder(res, c.Hash); c.Rank >= 0 {
-		c.Candidate = res.Candidates[c.Rank]
-	}
-	c.URL = advisory.CommitURL(res.Repository, c.Hash)
-	switch {
-	case errors.Is(err, ErrNotFound) && c.Rank < 0 && c.Verdict.Commit == "":
-		return nil
-	case errors.Is(err, ErrNotFound):
-		c.NoDiff = "the clone does not hold this commit"
-	case err != nil:
-		_, c.NoDiff = s.explain(r, err)
-	}
-	return c
+	return history
 }
 
-func (s *server) verdictForm(w http.ResponseWriter, r *http.Request) error {
-	if err := r.ParseForm(); err != nil {
-		return unreadable(err)
+// UndoChoice returns the verdict that "undo" takes back: that on the commit on show, or else the last, if it stands.
+func (v advisoryView) UndoChoice() *actView {
+	for i, act := range v.History {
+		if v.Commit != nil && verdicts.Same(act.Verdict, v.Commit.Verdict) {
+			return &v.History[i]
+		}
 	}
-	record, err := s.answered(r)
-	if err != nil {
-		return err
+	if len(v.History) > 0 && v.History[0].Undo != "" {
+		return &v.History[0]
 	}
-	form := r.PostForm
-	v, err := s.judge(r.Context(), record, ruling{form.Get("commit"), form.Get("decision"), form.Get("curator"), form.Get("comment")})
-	if err != nil {
-		return err
-	}
-	if form.Has("curator") {
-		setCookie(w, r, curatorCookie, url.QueryEscape(v.Curator), 365*24*time.Hour)
-	}
-	// After a rejection the curator wants the candidate that came next.
-	selected := v.Commit
-	if candidates := record.Result.Candidates; v.Decision == result.Reject && len(candidates) > 0 {
-		selected = candidates[(holder(record.Result, v.Commit)+1)%len(candidates)].Commit
-	}
-	s.awaitVerdict(r.Context(), record, v)
-	view := advisoryView{Record: record, Place: filters(r.URL.Query(), "cursor")}
-	return redirect(w, r, view.URL("", "commit", selected, "saved", v.Decision+"-"+v.Commit))
+	return nil
 }

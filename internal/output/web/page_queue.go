@@ -1,35 +1,25 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/state/listing"
 	"github.com/patchtrace/patchtrace/result"
 )
 
-// filters returns the parameters that define a queue. They follow a curator
-// from page to page, so that "next" and "back" stay within it.
-func filters(values url.Values, more ...string) url.Values {
-	kept := url.Values{}
-	for _, name := range append(more, "status", "repository", "q", "sort", "judged") {
-		if values.Has(name) {
-			kept[name] = values[name]
-		}
-	}
-	return kept
-}
-
 type queueView struct {
 	Page
-	Query   Query
-	Status  string
+	// Filters are as the curator typed them.
+	Filters url.Values
 	Tabs    []tab
 	Rows    []queueRow
 	Work    Status
-	Waiting int
+	Jobs    int
 	// Filtered tells an empty queue from a filter that matches nothing.
 	Filtered bool
 	// Finished is set for a curator who has passed the last advisory.
@@ -38,6 +28,25 @@ type queueView struct {
 	Unknown           string
 	First, Last       int
 	FirstURL, NextURL string
+
+	// ConfirmURL takes the marked rows.
+	ConfirmURL string
+	Outcome    bulkOutcome
+	Curator    string
+}
+
+// Carried returns the filters that the search form has no field for.
+func (v queueView) Carried() url.Values {
+	carried := filters(v.Filters)
+	for _, name := range []string{"q", "repository", "sort"} {
+		carried.Del(name)
+	}
+	return carried
+}
+
+// HasFound reports whether any row can be marked.
+func (v queueView) HasFound() bool {
+	return slices.ContainsFunc(v.Rows, func(row queueRow) bool { return row.Mark != "" })
 }
 
 type tab struct {
@@ -49,19 +58,33 @@ type tab struct {
 type queueRow struct {
 	Row
 	URL, RepositoryURL string
+	// Mark is set on a row that can be confirmed from the queue.
+	Mark string
+	// Retrying is true for a failed result that is being tried again.
+	Retrying bool
+}
+
+// parseQueue is [parseQuery] for the page, which also lists what has no result yet.
+func parseQueue(values url.Values) (Query, error) {
+	q, err := parseQuery(values)
+	q.Waiting = true
+	return q, err
 }
 
 func (s *server) queuePage(w http.ResponseWriter, r *http.Request) error {
-	values := r.URL.Query()
-	q, err := parseQuery(values)
-	if err != nil {
-		return err
-	}
-	id, isID := advisory.ParseID(q.Search)
-	if isID {
+	if id, ok := advisory.ParseID(r.URL.Query().Get("q")); ok {
 		if record, err := s.backend.Get(r.Context(), id); err == nil {
 			return redirect(w, r, advisoryPath(record.Advisory.ID))
 		}
+	}
+	return s.showQueue(w, r, bulkOutcome{})
+}
+
+func (s *server) showQueue(w http.ResponseWriter, r *http.Request, outcome bulkOutcome) error {
+	values := r.URL.Query()
+	q, err := parseQueue(values)
+	if err != nil {
+		return err
 	}
 	page, err := s.backend.List(r.Context(), q)
 	if err != nil {
@@ -69,76 +92,112 @@ func (s *server) queuePage(w http.ResponseWriter, r *http.Request) error {
 	}
 	kept := filters(values)
 	v := queueView{
-		Page: page, Query: q, Status: strings.Join(values["status"], ","), Tabs: tabs(kept, q, page), Unknown: id,
+		Page: page, Filters: kept, Outcome: outcome, Curator: curatorOf(r),
 		Filtered: address("", kept, "sort", "") != "" || q.Cursor != "", Finished: values.Has("finished"),
-		First: page.Offset + 1, Last: page.Offset + len(page.Rows), FirstURL: address("/", kept),
+		First: page.Offset + 1, Last: page.Offset + len(page.Rows),
+		FirstURL: address("/", kept), ConfirmURL: address("/verdicts", kept, cursorParam, q.Cursor),
 	}
+	v.Unknown, _ = advisory.ParseID(q.Search)
 	if page.Next != "" {
-		v.NextURL = address("/", filters(values, "limit"), "cursor", page.Next)
+		v.NextURL = address("/", kept, cursorParam, page.Next)
 	}
 	for _, row := range page.Rows {
-		v.Rows = append(v.Rows, queueRow{row, rowURL(row, kept), address("/", kept, "repository", advisory.RepositoryKey(row.Repository))})
+		v.Rows = append(v.Rows, s.newQueueRow(r.Context(), row, kept, q.Cursor))
 	}
-	// The queue is of use without it, and the status page shows the error.
+	v.Tabs, err = s.tabs(r.Context(), kept, q, page)
+	if err != nil {
+		return err
+	}
+	// The queue is of use without it, and Activity shows the error.
 	v.Work, _ = s.backend.Status(r.Context())
 	for _, b := range v.Work.Backlog {
-		v.Waiting += b.Waiting
+		v.Jobs += b.Waiting
 	}
-	return s.render(w, r, http.StatusOK, "queue", "Queue", v)
+	return s.render(w, r, frame{Page: "queue", Title: "Queue", Here: address("/", kept, cursorParam, q.Cursor), V: v})
+}
+
+func (s *server) newQueueRow(ctx context.Context, row Row, kept url.Values, page string) queueRow {
+	shown := queueRow{
+		Row: row, URL: rowURL(row, kept, page),
+		RepositoryURL: address("/", kept, "repository", advisory.RepositoryKey(row.Repository)),
+	}
+	switch row.Status {
+	case result.Found:
+		shown.Mark = markOf(row)
+	case result.Failed:
+		prospect, _ := s.backend.Prospect(ctx, row.ID) // in doubt, it has failed
+		shown.Retrying = prospect.Waiting
+	}
+	return shown
 }
 
 // rowURL opens a row, and notes its place: a verdict moves it, but "next" must not follow.
-func rowURL(row Row, kept url.Values) string {
-	return address(advisoryPath(row.ID), kept, "cursor", row.Cursor)
+func rowURL(row Row, kept url.Values, page string) string {
+	return address(advisoryPath(row.ID), kept, cursorParam, row.Cursor, pageParam, page)
 }
 
-func tabs(kept url.Values, q Query, page Page) []tab {
-	var list []tab
-	add := func(name string, statuses ...result.Status) {
+// tabs counts the rows of each status. What is to review leaves out what a curator has concluded.
+func (s *server) tabs(ctx context.Context, kept url.Values, q Query, page Page) ([]tab, error) {
+	opposite := q
+	opposite.Open = !q.Open
+	opposite.Limit = 1
+	other, err := s.backend.List(ctx, opposite)
+	if err != nil {
+		return nil, err
+	}
+	countsIfOpen := map[bool]map[result.Status]int{q.Open: page.Counts, !q.Open: other.Counts}
+
+	newTab := func(name string, open bool, statuses ...result.Status) tab {
 		t := tab{Name: name, Current: slices.Equal(statuses, q.Statuses)}
-		var names []string
-		for _, status := range statuses {
-			names = append(names, string(status))
-		}
-		for status, n := range page.Counts {
+		for status, n := range countsIfOpen[open] {
 			if len(statuses) == 0 || slices.Contains(statuses, status) {
 				t.Count += n
 			}
 		}
-		t.URL = address("/", kept, "status", strings.Join(names, ","))
-		list = append(list, t)
+		var names []string
+		for _, status := range statuses {
+			names = append(names, string(status))
+		}
+		var openText string
+		if open {
+			openText = "true"
+		}
+		t.URL = address("/", kept, "status", strings.Join(names, ","), "open", openText)
+		return t
 	}
-	add("all")
-	add("to review", result.Uncertain, result.Found)
-	for _, status := range result.Statuses() {
-		add(label(status), status)
+	list := []tab{newTab("all", false), newTab("to review", true, result.Uncertain, result.Found)}
+	for _, status := range append(result.Statuses(), listing.Waiting) {
+		list = append(list, newTab(label(status), false, status))
 	}
-	return list
+	return list, nil
 }
 
 func (s *server) nextAdvisory(w http.ResponseWriter, r *http.Request) error {
-	q, err := parseQuery(r.URL.Query())
+	values := r.URL.Query()
+	q, err := parseQueue(values)
 	if err != nil {
 		return err
 	}
-	q.Limit = 2
-	page, err := s.backend.List(r.Context(), q)
+	after, err := s.backend.List(r.Context(), q)
 	if err != nil {
 		return err
 	}
-	kept := filters(r.URL.Query())
-	for _, row := range page.Rows {
-		if row.ID != r.PathValue("id") {
-			return redirect(w, r, rowURL(row, kept))
-		}
+	kept := filters(values)
+	i := slices.IndexFunc(after.Rows, func(row Row) bool { return row.ID != r.PathValue("id") })
+	if i < 0 {
+		return redirect(w, r, address("/", kept, "finished", "true"))
 	}
-	return redirect(w, r, address("/", kept, "finished", "true"))
-}
+	next := after.Rows[i]
 
-func (s *server) statusPage(w http.ResponseWriter, r *http.Request) error {
-	status, err := s.backend.Status(r.Context())
+	// The way back leads to the page that the curator came from, for as long as that lists the advisory.
+	q.Cursor = values.Get(pageParam)
+	origin, err := s.backend.List(r.Context(), q)
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, http.StatusOK, "status", "Activity", status)
+	page := values.Get(cursorParam)
+	if slices.ContainsFunc(origin.Rows, func(row Row) bool { return row.ID == next.ID }) {
+		page = q.Cursor
+	}
+	return redirect(w, r, rowURL(next, kept, page))
 }

@@ -2,24 +2,19 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
 	"html/template"
 	"io/fs"
-	"maps"
 	"mime"
 	"net/http"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/feeds"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
-	"github.com/patchtrace/patchtrace/result"
 )
 
 //go:embed templates assets
@@ -28,17 +23,19 @@ var files embed.FS
 func (s *server) pageRoutes() map[string]handler {
 	return map[string]handler{
 		"GET /{$}":                         s.queuePage,
+		"POST /verdicts":                   s.confirmMarkedForm,
 		"GET /advisories/{id}":             s.advisoryPage,
 		"GET /advisories/{id}/next":        s.nextAdvisory,
-		"POST /advisories/{id}/verdicts":   s.verdictForm,
-		"POST /advisories/{id}/repository": s.repositoryForm,
+		"POST /advisories/{id}/verdicts":   s.onAdvisory(s.verdictForm),
+		"POST /advisories/{id}/repository": s.onAdvisory(s.repositoryForm),
+		"POST /advisories/{id}/retry":      s.onAdvisory(s.retryForm),
 		"GET /submit":                      s.submitPage,
 		"POST /submit":                     s.submitForm,
 		"GET /status":                      s.statusPage,
 		"GET " + loginPath:                 s.loginPage,
 		"POST " + loginPath:                s.login,
-		"POST /logout":                     s.logout,
-		"GET /assets/{name}":               asset,
+		"POST " + logoutPath:               s.logout,
+		"GET /assets/{version}/{name}":     asset,
 	}
 }
 
@@ -49,11 +46,22 @@ func parsePages() (map[string]*template.Template, error) {
 		return nil, err
 	}
 	layout, err := template.New("layout.html").Funcs(template.FuncMap{
-		"asset":        func(name string) string { return "/assets/" + name + "?v=" + version },
-		"advisoryPath": advisoryPath, "web": webLink, "repository": repositoryName, "label": label,
-		"short": terse.Hash, "percent": percent, "date": date, "ago": ago, "count": count,
-		"join": strings.Join, "visible": visible, "nvdNotice": func() string { return feeds.NVDNotice },
-	}).ParseFS(files, "templates/layout.html")
+		"asset":        func(name string) string { return "/assets/" + version + "/" + name },
+		"nvdNotice":    func() string { return feeds.NVDNotice },
+		"advisoryPath": advisoryPath,
+		"web":          webLink,
+		"repository":   repositoryName,
+		"label":        label,
+		"decided":      decided,
+		"short":        terse.Hash,
+		"percent":      percent,
+		"date":         date,
+		"ago":          ago,
+		"due":          due,
+		"count":        count,
+		"join":         strings.Join,
+		"visible":      visible,
+	}).ParseFS(files, "templates/layout*.html")
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +71,8 @@ func parsePages() (map[string]*template.Template, error) {
 		if err != nil {
 			return nil, err
 		}
-		if pages[name], err = page.ParseFS(files, "templates/"+name+"*.html"); err != nil {
+		pages[name], err = page.ParseFS(files, "templates/"+name+"*.html")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -97,97 +106,38 @@ func asset(w http.ResponseWriter, r *http.Request) error {
 	return write(w, http.StatusOK, mime.TypeByExtension(path.Ext(name)), data)
 }
 
-// frame is what every template receives. V is the page's own view.
+// frame is what every template receives.
 type frame struct {
+	// Page names the template, and V is its own view.
 	Page, Title string
-	// Here is an address to come back to.
-	Here               string
+	V           any
+	// Here is an address that shows the page again. It defaults to the request's, or for a form to its page's.
+	Here string
+	// Status defaults to 200.
+	Status int
+
 	MayWrite, HasToken bool
-	V                  any
 }
 
-func (s *server) render(w http.ResponseWriter, r *http.Request, status int, page, title string, view any) error {
-	f := frame{Page: page, Title: title, Here: "/", MayWrite: s.guard.mayWrite(r), HasToken: s.guard.token != "", V: view}
-	if r.Method == http.MethodGet {
-		f.Here = r.URL.RequestURI()
+func (s *server) render(w http.ResponseWriter, r *http.Request, f frame) error {
+	here := r.URL.RequestURI()
+	if r.Method == http.MethodPost {
+		here = referringPage(r)
 	}
+	f.Here = cmp.Or(f.Here, here)
+	f.HasToken = s.guard.token != ""
+	f.MayWrite, _ = s.guard.mayWrite(r) // in doubt, the page offers to sign in
 	var body bytes.Buffer
-	if err := s.pages[page].Execute(&body, f); err != nil {
-		return fmt.Errorf("render the %s page: %w", page, err)
+	if err := s.pages[f.Page].Execute(&body, f); err != nil {
+		return fmt.Errorf("render the %s page: %w", f.Page, err)
 	}
-	return write(w, status, "text/html; charset=utf-8", body.Bytes())
+	return write(w, cmp.Or(f.Status, http.StatusOK), "text/html; charset=utf-8", body.Bytes())
 }
 
-func redirect(w http.ResponseWriter, r *http.Request, address string) error {
-	http.Redirect(w, r, address, http.StatusSeeOther)
-	return nil
-}
-
-// address joins a path and parameters, after setting some, given as names and
-// values in turn. Empty ones are left out.
-func address(path string, values url.Values, changes ...string) string {
-	kept := url.Values{}
-	for name := range values {
-		kept.Set(name, strings.Join(values[name], ","))
+// renderError shows why a request failed. A form that needed the token leads to signing in, and then back.
+func (s *server) renderError(w http.ResponseWriter, r *http.Request, status int, text string) error {
+	if status == http.StatusUnauthorized {
+		return s.renderLogin(w, r, status, loginView{Back: referringPage(r), Problem: "You are not signed in, so nothing was saved."})
 	}
-	for pair := range slices.Chunk(changes, 2) {
-		kept.Set(pair[0], pair[1])
-	}
-	maps.DeleteFunc(kept, func(_ string, v []string) bool { return v[0] == "" })
-	if len(kept) == 0 {
-		return path
-	}
-	return path + "?" + kept.Encode()
-}
-
-func advisoryPath(id string) string { return "/advisories/" + url.PathEscape(id) }
-
-// webLink returns an address if it may become a link, or else "".
-func webLink(address string) string {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return ""
-	}
-	return address
-}
-
-func repositoryName(address string) string {
-	return strings.TrimPrefix(advisory.RepositoryKey(address), "github.com/")
-}
-
-func label(s result.Status) string { return strings.ReplaceAll(string(s), "_", " ") }
-
-// percent rounds down, so that nothing uncertain reads as 90%, and nothing as certain.
-func percent(confidence float64) string {
-	if confidence < 0.01 {
-		return "<1%"
-	}
-	return fmt.Sprintf("%d%%", min(int(confidence*100+1e-9), 99))
-}
-
-func date(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.DateOnly)
-}
-
-func ago(t time.Time) string {
-	switch d := time.Since(t); {
-	case t.IsZero():
-		return "never"
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return fmt.Sprintf("%d min ago", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%d h ago", int(d.Hours()))
-	}
-	return date(t)
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
+	return s.render(w, r, frame{Page: "error", Title: http.StatusText(status), Status: status, V: text})
 }

@@ -9,11 +9,7 @@ import (
 
 // repositoryForm takes a curator's word for where the source is, as one more
 // record of the advisory. The URL is as untrusted as any record's.
-func (s *server) repositoryForm(w http.ResponseWriter, r *http.Request) error {
-	record, err := s.record(r)
-	if err != nil {
-		return err
-	}
+func (s *server) repositoryForm(w http.ResponseWriter, r *http.Request, record Record) error {
 	id := record.Advisory.ID
 	stated := advisory.Advisory{ID: id, Record: id, Sources: []string{"curator"}, Repositories: []string{r.PostFormValue("url")}}
 	if _, reason, ok := stated.Repository(); !ok {
@@ -23,5 +19,5 @@ func (s *server) repositoryForm(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.await(r.Context(), id, func(now Record) bool { return slices.Contains(now.Advisory.Repositories, stated.Repositories[0]) })
-	return redirect(w, r, address(advisoryPath(id), filters(r.URL.Query(), "cursor")))
+	return redirect(w, r, address(advisoryPath(id), placeOf(r)))
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
 	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
@@ -53,7 +54,7 @@ func New(backend Backend, o Options) (http.Handler, error) {
 }
 
 func newServer(backend Backend, o Options) (*server, error) {
-	g, err := newGuard(o)
+	g, err := newGuard(backend, o)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +126,8 @@ func (s *server) explain(r *http.Request, err error) (int, string) {
 		return http.StatusNotFound, err.Error()
 	case errors.Is(err, ErrInvalid):
 		return http.StatusBadRequest, err.Error()
+	case errors.Is(err, verdicts.ErrOvertaken), errors.Is(err, verdicts.ErrConfirmed), errors.Is(err, verdicts.ErrFull):
+		return http.StatusConflict, err.Error()
 	case r.Context().Err() == nil:
 		s.log.Error("a request failed", "route", r.Pattern, "error", err)
 	}
@@ -144,7 +147,7 @@ func (s *server) serve(h handler) http.Handler {
 		if strings.HasPrefix(r.URL.Path, "/v1/") {
 			err = writeJSON(w, status, map[string]string{"error": text})
 		} else {
-			err = s.render(w, r, status, "error", http.StatusText(status), text)
+			err = s.renderError(w, r, status, text)
 		}
 		if err != nil {
 			http.Error(w, text, status)

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/patchtrace/patchtrace/internal/text/query"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 )
 
 // span is a run of text in one style. Templates escape it: no HTML is built in Go.
@@ -123,11 +124,12 @@ func (m marker) mark(t styled) {
 	}
 }
 
-// prose prepares a description or a commit message. Markup in it stays as it was typed.
+// maxProse bounds the bytes of one text that are shown.
+const maxProse = 64 << 10
+
+// prose prepares plain text. Markup in it stays as it was typed.
 func (m marker) prose(text string) []span {
-	if len(text) > maxProse {
-		text = strings.ToValidUTF8(text[:maxProse], "") + "…"
-	}
+	text = terse.Clip(text, maxProse)
 	t := newStyled(strings.ReplaceAll(text, "\r\n", "\n"))
 	for _, at := range webAddress.FindAllStringIndex(t.text, -1) {
 		t.add(at[0], at[1], linking)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/patchtrace/patchtrace/internal/output/osv"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
+	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -20,117 +20,150 @@ const (
 	maxComment = 500
 )
 
-var hashPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-
 // ruling is a verdict as a caller gives it.
 type ruling struct {
 	Commit   string `json:"commit"`
 	Decision string `json:"decision"`
 	Curator  string `json:"curator"`
 	Comment  string `json:"comment"`
+	// Revision, unless 0, is the one that the curator saw.
+	Revision int `json:"revision"`
+	// seen takes its place for the page, which shows verdicts before their revision is out.
+	seen *int
 }
 
-func isDecision(s string) bool { return s == result.Confirm || s == result.Reject || s == Undo }
-
-// parseCommit reads a hash, full or short, or a link to a commit.
-func parseCommit(text string) (string, error) {
-	text = strings.TrimSpace(text)
-	if hash := strings.ToLower(text); hashPattern.MatchString(hash) {
-		return hash, nil
+func (given ruling) check(r result.Result) error {
+	decisions := []string{
+		result.Confirm, result.Reject, result.Undo, result.NoFix, result.WrongProject, result.ConfirmStart, result.UndoStart,
 	}
-	if hash := osv.LinkedHash(text); hash != "" {
-		return hash, nil
+	switch {
+	case !slices.Contains(decisions, given.Decision):
+		return invalid("decision is %.40q; use one of %s", given.Decision, strings.Join(decisions, ", "))
+	case utf8.RuneCountInString(given.Curator) > maxCurator || utf8.RuneCountInString(given.Comment) > maxComment:
+		return invalid("a curator's name may have %d characters, and a comment %d", maxCurator, maxComment)
+	case !utf8.ValidString(given.Curator) || !utf8.ValidString(given.Comment):
+		return invalid("the name and the comment must be UTF-8")
+	case given.Revision < 0:
+		return invalid("revision is %d; they start at 1", given.Revision)
+	case given.concludes() && given.Commit != "":
+		return invalid("%s is about the whole repository, and takes no commit", given.Decision)
+	case given.Decision == result.Undo || given.Decision == result.UndoStart:
+		return nil
+	case r.Status == result.Retracted || r.Status == result.NoRepository:
+		return refuse(http.StatusConflict, "%s is %s, so it has nothing to judge", r.ID, r.Status)
+	case given.Decision == result.NoFix && r.Status == result.Failed:
+		return refuse(http.StatusConflict, "the repository of %s could not be read, so it cannot be said to lack a fix", r.ID)
 	}
-	return "", invalid("%.100q is neither a commit's hash, of 7 digits or more, nor a link to one", text)
+	return nil
 }
 
-// members lists a candidate's commit and its equivalents.
-func members(c result.Candidate) []string {
-	commits := []string{c.Commit}
-	for _, e := range c.Equivalents {
-		commits = append(commits, e.Commit)
-	}
-	return commits
+func (given ruling) concludes() bool {
+	return given.Decision == result.NoFix || given.Decision == result.WrongProject
 }
 
-func holder(r result.Result, commit string) int {
-	return slices.IndexFunc(r.Candidates, func(c result.Candidate) bool { return c.Holds(commit) })
-}
-
-// expand returns the one commit of a result that starts with a prefix, or else the prefix.
-func expand(r result.Result, prefix string) string {
-	var known []string
-	for _, c := range r.Candidates {
-		known = append(known, members(c)...)
-	}
-	for _, v := range r.Verdicts {
-		known = append(known, v.Commit)
-	}
-	known = slices.Compact(slices.DeleteFunc(known, func(hash string) bool { return !strings.HasPrefix(hash, prefix) }))
-	if len(known) != 1 {
-		return prefix
-	}
-	return known[0]
-}
-
-// verdictOn returns the verdict that covers a commit: its own, or an equivalent's.
-func verdictOn(r result.Result, commit string) (result.Verdict, bool) {
-	i := slices.IndexFunc(r.Verdicts, func(v result.Verdict) bool { return v.Commit == commit })
-	if at := holder(r, commit); i < 0 && at >= 0 {
-		i = slices.IndexFunc(r.Verdicts, func(v result.Verdict) bool { return r.Candidates[at].Holds(v.Commit) })
-	}
-	if i < 0 {
-		return result.Verdict{}, false
-	}
-	return r.Verdicts[i], true
+// needsCommit is false for a conclusion, and for undoing one or a start.
+func (given ruling) needsCommit() bool {
+	undoesConclusion := given.Decision == result.Undo && given.Commit == ""
+	return !given.concludes() && !undoesConclusion && given.Decision != result.UndoStart
 }
 
 // judge checks a ruling and stores it.
 func (s *server) judge(ctx context.Context, record Record, given ruling) (result.Verdict, error) {
-	r := record.Result
-	v := result.Verdict{
+	if err := given.check(record.Result); err != nil {
+		return result.Verdict{}, err
+	}
+	r := verdicts.Ruling{Seen: given.seen, Verdict: result.Verdict{
 		Decision: given.Decision, Curator: strings.TrimSpace(given.Curator), Comment: strings.TrimSpace(given.Comment),
-		Time: time.Now().UTC().Truncate(time.Second),
+		Time: time.Now().UTC().Truncate(time.Millisecond),
+	}}
+	if given.Revision > 0 {
+		r.Seen = new(record.Book.SeenAt(given.Revision))
 	}
-	switch {
-	case !isDecision(v.Decision):
-		return v, invalid("decision is %.40q; use confirm, reject or undo", v.Decision)
-	case utf8.RuneCountInString(v.Curator) > maxCurator || utf8.RuneCountInString(v.Comment) > maxComment:
-		return v, invalid("a curator's name may have %d characters, and a comment %d", maxCurator, maxComment)
-	case !utf8.ValidString(v.Curator) || !utf8.ValidString(v.Comment):
-		return v, invalid("the name and the comment must be UTF-8")
-	case v.Decision != Undo && (r.Status == result.Retracted || r.Status == result.NoRepository):
-		return v, refuse(http.StatusConflict, "%s is %s, so it has no commit to judge", r.ID, r.Status)
-	}
-	prefix, err := parseCommit(given.Commit)
-	if err != nil {
-		return v, err
-	}
-	v.Commit = expand(r, prefix)
-	if earlier, ok := verdictOn(r, v.Commit); ok {
-		// Replacing it keeps one fix from being both confirmed and rejected.
-		v.Commit = earlier.Commit
-	} else if at := holder(r, v.Commit); at < 0 || r.Candidates[at].Unverified {
-		patch, err := s.backend.Diff(ctx, r.ID, v.Commit)
-		if errors.Is(err, ErrNotFound) {
-			return v, invalid("the repository of %s has no commit %s", r.ID, v.Commit)
-		} else if err != nil {
-			return v, err
+	if given.needsCommit() {
+		commit, err := s.resolve(ctx, record, given.Commit)
+		if err != nil {
+			return result.Verdict{}, err
 		}
-		v.Commit = patch.Commit
+		if err := commit.admits(given.Decision); err != nil {
+			return result.Verdict{}, err
+		}
+		r.Commit = commit.Hash
+		r.Equivalents = commit.Group
 	}
-	return v, s.backend.Judge(ctx, r.ID, v)
+	err := s.backend.Judge(ctx, record.Result.ID, r)
+	if errors.Is(err, verdicts.ErrOvertaken) {
+		return result.Verdict{}, s.overtaken(ctx, record.Result.ID, r)
+	}
+	return r.Verdict, err
 }
 
-// shows reports whether a result reflects a decision on a commit.
-func shows(r result.Result, commit, decision string) bool {
-	i := slices.IndexFunc(r.Verdicts, func(v result.Verdict) bool { return v.Commit == commit })
-	return i < 0 && decision == Undo || i >= 0 && r.Verdicts[i].Decision == decision
+// admits refuses to confirm a commit at which no range could end.
+func (c subject) admits(decision string) error {
+	switch {
+	case c.MergedAs != "" && (decision == result.Confirm || c.Hash == ""):
+		return refuse(http.StatusConflict, "that commit was never merged itself; its change went in as %s, so judge that", c.MergedAs)
+	case c.Stray && decision == result.Confirm:
+		return refuse(http.StatusConflict, "%s is on no branch or tag, so no release has it", terse.Hash(c.Hash))
+	}
+	return nil
 }
 
-func (s *server) awaitVerdict(ctx context.Context, record Record, v result.Verdict) (Record, bool) {
-	return s.await(ctx, record.Result.ID, func(now Record) bool {
-		stored, _ := verdictOn(now.Result, v.Commit)
-		return shows(now.Result, v.Commit, v.Decision) && (v.Decision == Undo || stored.Curator == v.Curator && stored.Comment == v.Comment)
-	})
+// overtaken tells a curator whose verdict came too late what was decided meanwhile.
+func (s *server) overtaken(ctx context.Context, id string, late verdicts.Ruling) error {
+	record, err := s.backend.Get(ctx, id)
+	if err != nil {
+		return verdicts.ErrOvertaken
+	}
+	for _, act := range slices.Backward(record.Book.Acts()) {
+		if late.Overrules(act) {
+			return refuse(http.StatusConflict, "your verdict was not saved, as another came first: %s", describe(act.Verdict))
+		}
+	}
+	return verdicts.ErrOvertaken
+}
+
+func describe(v result.Verdict) string {
+	text := strings.TrimSpace(terse.Hash(v.Commit) + " " + decided(v.Decision))
+	if v.Curator != "" {
+		text += " by " + v.Curator
+	}
+	if v.Comment != "" {
+		text += " (" + v.Comment + ")"
+	}
+	return text
+}
+
+// awaitRevision waits for the revision that shows all of an advisory's verdicts.
+func (s *server) awaitRevision(ctx context.Context, id string) (Record, bool) {
+	return s.await(ctx, id, func(now Record) bool { return now.Book.ShownBy(now.Result) })
+}
+
+func (s *server) postVerdict(w http.ResponseWriter, r *http.Request) error {
+	body, err := readBody(r.Body)
+	if err != nil {
+		return err
+	}
+	var given ruling
+	if err := decodeStrictly(body, &given); err != nil {
+		return invalid(`the body is not like {"commit": HASH, "decision": "confirm"}: %.200v`, err)
+	}
+	record, err := s.answered(r)
+	if err != nil {
+		return err
+	}
+	if _, err := s.judge(r.Context(), record, given); err != nil {
+		return err
+	}
+	if revised, ok := s.awaitRevision(r.Context(), record.Result.ID); ok {
+		return writeJSON(w, http.StatusOK, revised.Result)
+	}
+	return writeJSON(w, http.StatusAccepted, record.Result)
+}
+
+func (s *server) getVerdicts(w http.ResponseWriter, r *http.Request) error {
+	record, err := s.record(r)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, map[string]any{"history": record.Book.Acts()})
 }

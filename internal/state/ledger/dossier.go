@@ -10,6 +10,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
+	"github.com/patchtrace/patchtrace/internal/state/verdicts"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -33,8 +34,8 @@ type Dossier struct {
 	Shared []string `json:"shared,omitempty"`
 
 	// Records holds the newest version of each record, by [Slot].
-	Records  map[string]Record `json:"records,omitempty"`
-	Verdicts []result.Verdict  `json:"verdicts,omitempty"`
+	Records map[string]Record `json:"records,omitempty"`
+	verdicts.Book
 	// Former lists ids under which this advisory may have had results.
 	Former []string `json:"former,omitempty"`
 	// Left lists the CVEs that one of its records was about, until that was corrected.

@@ -66,7 +66,7 @@ type RankJob struct {
 	Error string `json:"error,omitempty"`
 }
 
-// VerdictJob is a verdict on its way into a dossier.
+// VerdictJob is a verdict that the first release left on its way into a dossier.
 type VerdictJob struct {
 	ID      string         `json:"id"`
 	Verdict result.Verdict `json:"verdict"`
@@ -95,13 +95,12 @@ func indexSubject(lane Lane, url string) string {
 
 // QueueRank queues a rank job.
 func (l *Ledger) QueueRank(ctx context.Context, job RankJob) error {
-	// A job for new commits must not replace one for an edit, which is compared more closely.
-	return l.work.Put(ctx, workPrefix+"rank."+string(job.Lane)+"."+result.SubjectToken(job.ID)+"."+string(job.Cause), job)
+	return l.work.Put(ctx, rankSubject(job), job)
 }
 
-// QueueVerdict stores a verdict. From then on it cannot be lost.
-func (l *Ledger) QueueVerdict(ctx context.Context, job VerdictJob) error {
-	return l.work.Put(ctx, workPrefix+"verdict."+result.SubjectToken(job.ID)+"."+result.SubjectToken(job.Verdict.Commit), job)
+func rankSubject(job RankJob) string {
+	// A job for new commits must not replace one for an edit, which is compared more closely.
+	return workPrefix + "rank." + string(job.Lane) + "." + result.SubjectToken(job.ID) + "." + string(job.Cause)
 }
 
 // Queues are the durable consumers that every daemon shares.

@@ -18,6 +18,11 @@ import (
 // patience is generous because test machines can be very busy.
 const patience = 90 * time.Second
 
+const (
+	laptopWidth  = 1440
+	laptopHeight = 900
+)
+
 // Browser is one tab of a headless Chromium.
 type Browser struct {
 	t   testing.TB
@@ -42,7 +47,7 @@ func Start(t testing.TB) *Browser {
 		t.Skip("chromium is not on PATH")
 	}
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(path), chromedp.WindowSize(1440, 900), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.ExecPath(path), chromedp.WindowSize(laptopWidth, laptopHeight), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		// Chromium refuses to run its sandbox as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
@@ -55,6 +60,17 @@ func Start(t testing.TB) *Browser {
 	// The browser lives as long as the context of its first action.
 	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
 		t.Fatalf("start %s: %v", path, err)
+	}
+	return &Browser{t, ctx}
+}
+
+// Window opens another window of the same browser, until a test ends.
+func (b *Browser) Window(t testing.TB) *Browser {
+	t.Helper()
+	ctx, closeWindow := chromedp.NewContext(b.ctx, chromedp.WithNewWindow(true))
+	t.Cleanup(closeWindow)
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(laptopWidth, laptopHeight)); err != nil {
+		t.Fatalf("open a window: %v", err)
 	}
 	return &Browser{t, ctx}
 }
@@ -80,12 +96,13 @@ func (b *Browser) Open(url string) {
 	must(b, "open "+url, chromedp.Navigate(url))
 }
 
-// Wait polls until a JavaScript expression is true on a page that has loaded.
+// Wait polls until a JavaScript expression is true on a page that has loaded and is not busy.
 func (b *Browser) Wait(expression string) {
 	b.t.Helper()
+	const settled = `document.readyState === "complete" && !document.querySelector("[aria-busy]")`
 	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
 		// An error may only mean that the page is being replaced.
-		ok, err := run(b, chromedp.Evaluate[bool](`document.readyState === "complete" && !!(`+expression+`)`))
+		ok, err := run(b, chromedp.Evaluate[bool](settled+` && !!(`+expression+`)`))
 		if ok {
 			return
 		}
@@ -133,4 +150,26 @@ func (b *Browser) Press(keys string) {
 	b.t.Helper()
 	b.Wait("true")
 	must(b, "press "+keys, chromedp.KeyEvent(keys))
+}
+
+// Upload chooses files in a file field.
+func (b *Browser) Upload(css string, files ...string) {
+	b.t.Helper()
+	b.Wait(element(css))
+	must(b, "upload to "+css, chromedp.SetUploadFiles(chromedp.CSS(css), files))
+}
+
+// Resize sets the size of the page, in CSS pixels.
+func (b *Browser) Resize(width, height int64) {
+	b.t.Helper()
+	must(b, "resize", chromedp.EmulateViewport(width, height))
+}
+
+// Screenshot writes what is on the screen as a PNG file.
+func (b *Browser) Screenshot(path string) {
+	b.t.Helper()
+	b.Wait("true")
+	if err := os.WriteFile(path, must(b, "take a screenshot", chromedp.CaptureScreenshot()), 0o644); err != nil {
+		b.t.Fatal(err)
+	}
 }

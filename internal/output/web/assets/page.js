@@ -1,132 +1,80 @@
-// Keys and live updates. Every page works without this file.
-"use strict";
+// Keys, live updates, and moving between pages without reloading. Every page works without scripts.
+import { press, replayKeys, forgetKeys } from "./keys.js";
+import { saveDraft, savePlace } from "./memory.js";
+import { arrive, isBusy, isSending, onSettled, refresh, visit } from "./visit.js";
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const wideScreen = matchMedia("(min-width: 1100px)");
+const refreshInterval = 2000;
 
-// While a page or a commit loads, keys wait: a verdict must fall on what is on the screen.
-let busy = false;
-let latest = 0;
-
-function setBusy(value) {
-  busy = value;
-  document.body.toggleAttribute("aria-busy", value);
+// isPage tells the pages that visit can show from downloads, the API and other sites.
+function isPage(link) {
+  const isAnchor = link.getAttribute("href").startsWith("#");
+  return link.origin === location.origin && !link.pathname.startsWith("/v1/") && !isAnchor;
 }
 
-// refresh replaces the regions that a page marks with those that the server now gives.
-async function refresh(url) {
-  const turn = ++latest;
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(response.statusText);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (turn !== latest) return false;
-  const focused = document.activeElement.id;
-  for (const region of all("[data-swap], [data-live]")) {
-    const next = fresh.getElementById(region.id);
-    if (!next) throw new Error("the page has changed");
-    if (next.isEqualNode(region)) continue;
-    const top = region.id === "commit" ? 0 : region.scrollTop;
-    region.replaceWith(next);
-    next.scrollTop = top;
-  }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  return true;
+function markAll() {
+  const boxes = [...document.querySelectorAll("[name=mark]")];
+  const wanted = boxes.some((box) => !box.checked);
+  for (const box of boxes) box.checked = wanted;
 }
-
-// showCommit leaves the advisory's column where the curator has scrolled it.
-async function showCommit(url) {
-  setBusy(true);
-  try {
-    if (!(await refresh(url))) return;
-    history.replaceState(null, "", url);
-    setBusy(false);
-    settle();
-  } catch {
-    location.href = url;
-  }
-}
-
-// settle gives the focus to the diff, so that Space and the arrows scroll it.
-function settle() {
-  if (!wideScreen.matches) return;
-  document.querySelector(".candidates [aria-current]")?.scrollIntoView({ block: "nearest" });
-  document.getElementById("commit")?.focus({ preventScroll: true });
-}
-
-function move(step) {
-  const rows = all(".rows .open");
-  if (rows.length) {
-    const at = rows.findIndex((row) => row.closest("tr").contains(document.activeElement));
-    rows[Math.max(at + step, 0)]?.focus();
-    return;
-  }
-  const candidates = all(".candidates a");
-  candidates[candidates.findIndex((a) => a.hasAttribute("aria-current")) + step]?.click();
-}
-
-document.addEventListener("keydown", (event) => {
-  const field = event.target.closest("input, textarea, select");
-  if (field) {
-    if (event.key === "Escape") {
-      field.blur();
-      settle();
-    } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && field.id === "text") {
-      field.form.requestSubmit();
-    }
-    return;
-  }
-  if (event.ctrlKey || event.metaKey || event.altKey || busy) return;
-  if (event.key === "j" || event.key === "k") {
-    move(event.key === "j" ? 1 : -1);
-    return;
-  }
-  // A held key must not reject one candidate after another.
-  const target = !event.repeat && all("[data-key]").find((e) => e.dataset.key === event.key);
-  if (!target) return;
-  event.preventDefault();
-  if (target.matches("input")) {
-    target.focus();
-    target.select();
-  } else {
-    target.click();
-  }
-});
 
 document.addEventListener("click", (event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
-  const link = event.target.closest("a");
-  if (link?.matches(".candidates a, .members a, .verdicts a")) {
+  // Keys that still wait were meant for the page that the mouse is leaving.
+  if (event.isTrusted) forgetKeys();
+  const link = event.target.closest("a[href]");
+  if (link && isPage(link)) {
     event.preventDefault();
-    showCommit(link.href);
-  } else if (link?.hasAttribute("data-key")) {
-    setBusy(true);
-  } else if (!link && getSelection().isCollapsed) {
-    event.target.closest(".rows tbody tr")?.querySelector(".open").click();
+    visit(link.href);
+  } else if (event.target.closest("#mark-all")) {
+    markAll();
+  } else if (!link && !event.target.closest(".mark") && getSelection().isCollapsed) {
+    const opener = event.target.closest(".rows tbody tr")?.querySelector(".open");
+    opener?.focus();
+    opener?.click();
   }
 });
 
 document.addEventListener("submit", (event) => {
-  if (busy) event.preventDefault();
-  setBusy(true);
+  const form = event.target;
+  if (form.hasAttribute("data-native")) return;
+  event.preventDefault();
+  if (isSending()) return;
+  // From here on, keys are commands again.
+  if (document.activeElement.matches("input, textarea")) document.activeElement.blur();
+  const fields = new FormData(form, event.submitter);
+  if (form.method === "get") {
+    visit(form.action.split("?")[0] + "?" + new URLSearchParams(fields));
+    return;
+  }
+  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
+  visit(form.action, { form, body });
 });
 
 document.addEventListener("change", (event) => {
   if (event.target.matches(".filters select")) event.target.form.requestSubmit();
 });
+document.addEventListener("keydown", press);
+document.addEventListener("input", (event) => saveDraft(event.target));
+document.addEventListener("focusin", savePlace);
+addEventListener("pagehide", savePlace);
 
-// The back button can restore a page as it was left, and Escape can stop a load.
-addEventListener("pageshow", () => setBusy(false));
-window.navigation?.addEventListener("navigateerror", () => setBusy(false));
+// Back shows a page as it is now, not as it was left.
+history.scrollRestoration = "manual";
+addEventListener("popstate", () => {
+  const isAnchor = location.hash === "#main";
+  if (!isAnchor) visit(location.href, { returning: true });
+});
+addEventListener("pageshow", (event) => {
+  if (event.persisted) visit(location.href, { returning: true });
+});
 
-(async () => {
+async function keepLive() {
   for (;;) {
-    await new Promise((wake) => setTimeout(wake, 2000));
-    const typing = document.activeElement.closest("[data-swap] input");
-    if (document.querySelector("[data-live]") && !document.hidden && !busy && !typing) {
-      // The daemon may be restarting; the next turn tries again.
-      await refresh(location.href).catch(() => {});
-    }
+    await new Promise((wake) => setTimeout(wake, refreshInterval));
+    if (!document.hidden && !isBusy()) await refresh();
   }
-})();
+}
 
-settle();
+onSettled((worked) => (worked ? replayKeys() : forgetKeys()));
+arrive(location.hash, performance.getEntriesByType("navigation")[0]?.type === "back_forward");
+keepLive();
