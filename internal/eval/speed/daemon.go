@@ -61,7 +61,7 @@ func (b *bench) daemon(data string) {
 	}()
 	var submit *exec.Cmd
 	var began time.Time
-	var memory []string
+	var sizes []string
 	answered := map[string]bool{}
 	for len(answered) < len(cases) && lines.Scan() {
 		if m := regexp.MustCompile(`msg=serving .* nats=(\S+)`).FindStringSubmatch(lines.Text()); m != nil {
@@ -69,7 +69,7 @@ func (b *bench) daemon(data string) {
 			check(submit.Start())
 		} else if _, id, ok := strings.Cut(lines.Text(), `msg="published a result" id=`); ok && !answered[strings.Fields(id)[0]] {
 			if answered[strings.Fields(id)[0]] = true; len(answered)%(len(cases)/5) == 0 {
-				memory = append(memory, heap(serve.Process.Pid))
+				sizes = append(sizes, strconv.Itoa(memory(serve.Process.Pid, "RssAnon")))
 			}
 		}
 	}
@@ -79,12 +79,5 @@ func (b *bench) daemon(data string) {
 	took := time.Since(began)
 	check(submit.Wait())
 	row("The daemon on the same", fmt.Sprintf("%.3g s", took.Seconds()), fmt.Sprintf("%.2f of that rate", float64(once.wall)/float64(took)))
-	row("Its own memory after each fifth", strings.Join(memory, ", ")+" MB", "")
-}
-
-// heap returns a process's resident megabytes, less mapped files.
-func heap(pid int) string {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
-	kilobytes := must(strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1])))
-	return strconv.Itoa(kilobytes * 1024 / 1e6)
+	row("Its own memory after each fifth", strings.Join(sizes, ", ")+" MB", "")
 }

@@ -36,6 +36,8 @@ func main() {
 	cases := flag.String("cases", "", "a file of cases, as `patchtrace eval` reads")
 	parts := flag.String("parts", "index,growth,clone,daemon", "what to measure")
 	fleetData := flag.String("fleet-data", "", "a data folder for the daemon's repositories, to keep between runs")
+	records := flag.String("records", "", "for the part full-size: a git repository of CVE JSON 5 files")
+	size := flag.Int("size", 30_000, "for the part full-size: how many records the daemon is given")
 	flag.Parse()
 	b.flags = flag.Args() // such as --elasticsearch URL
 	defer func() {
@@ -43,7 +45,10 @@ func main() {
 			log.Fatal(err)
 		}
 	}()
-	b.work, b.cases = must(os.MkdirTemp("", "patchtrace-speed")), readCases(*cases)
+	b.work = must(os.MkdirTemp("", "patchtrace-speed"))
+	if *parts != "full-size" {
+		b.cases = readCases(*cases)
+	}
 	fmt.Println("| Work | Measured | Ratio |\n|---|---|---|")
 	for part := range strings.SplitSeq(*parts, ",") {
 		switch part {
@@ -55,6 +60,8 @@ func main() {
 			b.clone()
 		case "daemon":
 			b.daemon(*fleetData)
+		case "full-size":
+			b.fullSize(*records, *size)
 		default:
 			panic("no such part: " + part)
 		}
