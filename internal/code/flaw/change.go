@@ -7,6 +7,7 @@
 package flaw
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/code/source"
@@ -88,6 +89,26 @@ func compile(drafts []*draft, wanted func(edit) bool) []*Probe {
 		}
 	}
 	return probes
+}
+
+// Weightiest returns the change with at most count files, those that weigh most.
+func (c *Change) Weightiest(count int) *Change {
+	if len(c.Probes) <= count {
+		return c
+	}
+	cut := *c
+	cut.Probes = slices.Clone(c.Probes)
+	slices.SortStableFunc(cut.Probes, func(a, b *Probe) int { return cmp.Compare(b.weight(), a.weight()) })
+	cut.Probes = cut.Probes[:count]
+	return &cut
+}
+
+func (p *Probe) weight() float64 {
+	weight := 0.0
+	for _, s := range p.Sites {
+		weight += s.Weight
+	}
+	return weight
 }
 
 // Function is a function or type that a change edits.

@@ -69,7 +69,7 @@ func (s *Scanner) find(f *Fix) Finding {
 
 func (s *Scanner) unreadFileOf(f *Fix) (string, bool) {
 	for _, p := range probesOf(slices.Concat(f.parts...)) {
-		if file, ok := s.unread[stemOf(p.Path)]; ok {
+		if file, ok := s.unread[Stem(p.Path)]; ok {
 			return file, true
 		}
 	}

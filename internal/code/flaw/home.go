@@ -29,13 +29,9 @@ func (s *sighting) isHome(p *Probe) bool {
 	case s.hasPath(p) && strings.Contains(p.Path, "/"):
 		return true
 	case s.hasName(p):
-		return s.Resemblance >= alikeByName || s.holdsAny()
+		return s.Resemblance >= alikeByName || s.HoldsAny()
 	}
 	return s.Resemblance >= alikeByContent
-}
-
-func (s *sighting) holdsAny() bool {
-	return slices.ContainsFunc(s.sites, func(site SiteReading) bool { return site.Condition >= Flawed })
 }
 
 // holdsMoved tells whether a site is in this file beyond doubt, whatever the rest of it is.
@@ -47,8 +43,8 @@ func (s *sighting) holdsMoved(p *Probe, i int) bool {
 }
 
 func (s *sighting) hasName(p *Probe) bool {
-	stem := stemOf(s.path)
-	return stem == stemOf(p.Path) || stem == stemOf(p.OldPath)
+	stem := Stem(s.path)
+	return stem == Stem(p.Path) || stem == Stem(p.OldPath)
 }
 
 // hasPath tells whether the file is where the project keeps it, under any folder.

@@ -37,6 +37,8 @@ type Site struct {
 	// flawed and fixed are the marks that only one side has. lines are those of the
 	// removed lines, changed or not, and context those around them.
 	flawed, fixed, lines, context []mark
+	// words are the names that the site uses, before or after, and that the flawed file has.
+	words []mark
 }
 
 // mark is a run of tokens that a probe looks for.
@@ -112,6 +114,7 @@ func (p *Probe) addSite(d *draft, e edit, befores, afters []*side) {
 	below := source.Span{Start: e.removed.End, End: e.removed.End + contextTokens}
 	s.lines = p.rareMarks(d.before, e.removed)
 	s.context = slices.Concat(p.rareMarks(d.before, above), p.rareMarks(d.before, below))
+	s.words = p.wordMarks(d, e)
 	if e.removed.Len() > 0 {
 		s.Function = d.before.function(e.removed.Start)
 	} else {
@@ -166,6 +169,22 @@ func (p *Probe) ownMarks(own *side, span source.Span, others []*side) []mark {
 func (p *Probe) rareMarks(own *side, span source.Span) []mark {
 	const repeats = 3
 	return p.marks(own, span, shortRun, func(r run) bool { return own.count(r, shortRun) <= repeats })
+}
+
+// wordMarks returns the words of an edit that the flawed file has. The rarer weigh more.
+func (p *Probe) wordMarks(d *draft, e edit) []mark {
+	tokens := slices.Concat(d.before.Tokens[e.removed.Start:e.removed.End], d.after.Tokens[e.added.Start:e.added.End])
+	var marks []mark
+	seen := map[source.Token]bool{}
+	for i, t := range tokens {
+		word := tokens[i : i+1]
+		count := d.before.count(runOf(word), 1)
+		if t.IsWord() && count > 0 && !seen[t] && len(marks) < maxMarks {
+			seen[t] = true
+			marks = append(marks, mark{slot: p.slotOf(word), length: 1, weight: 1 / float32(count)})
+		}
+	}
+	return marks
 }
 
 // marks returns an even sample of the wanted runs within a span. A mark weighs

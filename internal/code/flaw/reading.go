@@ -30,6 +30,8 @@ type SiteReading struct {
 	Flawed, Fixed float64
 	// Lines is the share of the removed lines, and Context of the code around them.
 	Lines, Context float64
+	// Words is the share of the site's names that the file has anywhere.
+	Words float64
 	// Function tells whether the file names the site's function.
 	Function bool
 	// Line and EndLine are where the site is, unless it is Absent.
@@ -50,6 +52,30 @@ func (r Reading) Site(i int) SiteReading {
 		return SiteReading{}
 	}
 	return r.sites[i]
+}
+
+// HoldsAny tells whether any site is there, flawed or mended.
+func (r Reading) HoldsAny() bool {
+	return slices.ContainsFunc(r.sites, func(site SiteReading) bool { return site.Condition >= Flawed })
+}
+
+// Join reads two files as one: each site from the file in which it is clearer.
+func (r Reading) Join(other Reading) Reading {
+	if r.sites == nil {
+		return other
+	}
+	joined := Reading{Resemblance: max(r.Resemblance, other.Resemblance), sites: slices.Clone(r.sites)}
+	for i, site := range other.sites {
+		if site.Likeness() > r.sites[i].Likeness() {
+			joined.sites[i] = site
+		}
+	}
+	return joined
+}
+
+// Likeness is how much of the site is there in any form, from 0 to 1.
+func (r SiteReading) Likeness() float64 {
+	return (max(r.Flawed, r.Fixed, r.Lines) + r.Context) / 2
 }
 
 // positions has, by slot, one more than the token at which a run first occurs, or 0.
@@ -81,6 +107,7 @@ func (s *Site) read(text *source.Text, found positions) SiteReading {
 		Fixed:    found.share(s.fixed),
 		Lines:    found.share(s.lines),
 		Context:  found.share(s.context),
+		Words:    found.share(s.words),
 		Function: s.Function != "" && s.Shape != Declares && slices.Contains(text.Tokens, source.Word(s.Function)),
 	}
 	r.Condition = s.condition(r)

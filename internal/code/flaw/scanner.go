@@ -66,7 +66,7 @@ func NewScanner(fixes []*Fix) *Scanner {
 
 func (s *Scanner) register(p *Probe) {
 	s.languages[source.LanguageOf(p.Path).Name()] = true
-	for _, stem := range slices.Compact([]string{stemOf(p.Path), stemOf(p.OldPath)}) {
+	for _, stem := range slices.Compact([]string{Stem(p.Path), Stem(p.OldPath)}) {
 		s.byStem[stem] = append(s.byStem[stem], p)
 	}
 	for r := range p.slots {
@@ -74,7 +74,8 @@ func (s *Scanner) register(p *Probe) {
 	}
 }
 
-func stemOf(file string) string {
+// Stem is a file's name in lower case, less its extension. It often outlives a move.
+func Stem(file string) string {
 	name := strings.ToLower(path.Base(file))
 	return strings.TrimSuffix(name, path.Ext(name))
 }
@@ -85,14 +86,14 @@ func (s *Scanner) Wants(file string) bool {
 		return false
 	}
 	// Tests and documents quote flawed code on purpose.
-	return len(s.byStem[stemOf(file)]) > 0 || CanHoldFix(commits.KindOf(file))
+	return len(s.byStem[Stem(file)]) > 0 || CanHoldFix(commits.KindOf(file))
 }
 
 // Skip notes a wanted file that could not be read. No fix that may be in it is then called absent.
 func (s *Scanner) Skip(file string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.unread[stemOf(file)] = file
+	s.unread[Stem(file)] = file
 }
 
 // Add reads one file. It keeps no reference to content.
@@ -128,7 +129,7 @@ func (s *Scanner) probesFor(file string, text *source.Text) []*Probe {
 			hits[p]++
 		}
 	}
-	probes := slices.Clone(s.byStem[stemOf(file)])
+	probes := slices.Clone(s.byStem[Stem(file)])
 	for p, count := range hits {
 		if count >= min(manyMarks, len(p.slots)/3) && !slices.Contains(probes, p) {
 			probes = append(probes, p)

@@ -11,8 +11,12 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 )
 
-// maxChangeBytes bounds the content that is read of one commit.
-const maxChangeBytes = 8 << 20
+const (
+	// MaxBlob is the size above which a file of a commit's change is not read.
+	MaxBlob = 2 << 20
+	// maxChangeBytes bounds the content that is read of one commit.
+	maxChangeBytes = 8 << 20
+)
 
 // Change reads what a commit does to code. A merge is compared with its first
 // parent. Files that are too large, or absent from a partial clone, are left out.
@@ -59,7 +63,7 @@ func content(r *objects.Reader, blob objects.Hash) ([]byte, error) {
 	if blob == (objects.Hash{}) {
 		return nil, nil
 	}
-	data, err := r.Blob(blob, 2*objects.MaxBlob)
+	data, err := r.Blob(blob, MaxBlob)
 	return bytes.Clone(data), err
 }
 

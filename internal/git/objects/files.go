@@ -105,3 +105,14 @@ func (r *Reader) Files(tree Hash) ([]Entry, error) {
 func Unreadable(err error) bool {
 	return errors.Is(err, ErrMissing) || errors.Is(err, ErrTooLarge)
 }
+
+// Differences lists the files that differ between two trees, with moves paired.
+// Of very many it lists the first.
+func (r *Reader) Differences(oldTree, newTree Hash) ([]Change, error) {
+	r.cache.release()
+	w := treeWalk{r: r, limit: maxChanges}
+	if err := w.compare(&oldTree, &newTree); err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	return pairMoves(w.changes), nil
+}

@@ -1,0 +1,192 @@
+// Package lineage follows a fix's code through a repository's history: what any
+// revision holds of it, past renames and moves, and which commit changed that.
+// It reads each distinct blob once.
+package lineage
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchtrace/patchtrace/internal/code/flaw"
+	"github.com/patchtrace/patchtrace/internal/code/revisions"
+	"github.com/patchtrace/patchtrace/internal/code/source"
+	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
+)
+
+// Paths indexes the paths of a log. It is immutable, and serves any number of histories.
+type Paths struct {
+	log    *commits.Log
+	byStem map[string][]int32
+	// touching lists, by path, the live commits that change it, in order.
+	touching [][]int32
+}
+
+// NewPaths indexes a log.
+func NewPaths(log *commits.Log) *Paths {
+	p := &Paths{log: log, byStem: map[string][]int32{}, touching: make([][]int32, len(log.Paths))}
+	for i, file := range log.Paths {
+		p.byStem[flaw.Stem(file)] = append(p.byStem[flaw.Stem(file)], int32(i))
+	}
+	for c := range log.Commits {
+		for _, f := range log.Commits[c].Files {
+			if log.Live[c] && flaw.CanHoldFix(f.Kind) {
+				p.touching[f.Path] = append(p.touching[f.Path], int32(c))
+			}
+		}
+	}
+	return p
+}
+
+// namesakes returns the paths that may be a file elsewhere or at another time:
+// those of its name and language, the most alike first.
+func (p *Paths) namesakes(file string) []int32 {
+	const most = 8
+	language := source.LanguageOf(file).Name()
+	list := slices.DeleteFunc(slices.Clone(p.byStem[flaw.Stem(file)]), func(i int32) bool {
+		return len(p.touching[i]) == 0 || source.LanguageOf(p.log.Paths[i]).Name() != language
+	})
+	slices.SortFunc(list, func(a, b int32) int {
+		x, y := p.log.Paths[a], p.log.Paths[b]
+		if order := sharedFolders(y, file) - sharedFolders(x, file); order != 0 {
+			return order
+		}
+		return strings.Compare(x, y)
+	})
+	return list[:min(len(list), most)]
+}
+
+// sharedFolders scores two paths by the folder names that they share, less those that they do not.
+func sharedFolders(a, b string) int {
+	folders := strings.Split(path.Dir(b), "/")
+	score := 0
+	for folder := range strings.SplitSeq(path.Dir(a), "/") {
+		if slices.Contains(folders, folder) {
+			score += 2
+		} else {
+			score--
+		}
+	}
+	return score
+}
+
+// History reads one repository for one question. It is not safe for concurrent
+// use. After an error it answers as if nothing could be read, and Err tells.
+type History struct {
+	Log *commits.Log
+
+	ctx    context.Context
+	paths  *Paths
+	reader *objects.Reader
+	err    error
+
+	trees       map[int32]objects.Hash
+	entries     map[entryKey]objects.Entry
+	trackers    map[int32]*Tracker
+	descendants map[int32]Set
+	ancestors   map[int32]Set
+}
+
+type entryKey struct {
+	tree objects.Hash
+	name string
+}
+
+// Open returns a history that is valid as long as the reader and the context are.
+func Open(ctx context.Context, paths *Paths, reader *objects.Reader) *History {
+	return &History{
+		Log:         paths.log,
+		ctx:         ctx,
+		paths:       paths,
+		reader:      reader,
+		trees:       map[int32]objects.Hash{},
+		entries:     map[entryKey]objects.Entry{},
+		trackers:    map[int32]*Tracker{},
+		descendants: map[int32]Set{},
+		ancestors:   map[int32]Set{},
+	}
+}
+
+// Err returns the first error of reading, other than an object being absent or too large.
+func (h *History) Err() error { return h.err }
+
+// ok tells whether a read worked, and keeps its error.
+func (h *History) ok(err error) bool {
+	if h.err == nil && !objects.Unreadable(err) {
+		h.err = err
+	}
+	if h.err == nil {
+		h.err = h.ctx.Err()
+	}
+	return err == nil && h.err == nil
+}
+
+// Change returns what a commit does to code.
+func (h *History) Change(commit int32) *flaw.Change { return h.Track(commit).Change }
+
+func (h *History) readChange(commit int32) *flaw.Change {
+	change, err := revisions.Change(h.reader, h.Log.Commits[commit].Hash)
+	if !h.ok(err) {
+		return &flaw.Change{}
+	}
+	return change
+}
+
+func (h *History) tree(commit int32) (objects.Hash, bool) {
+	if tree, known := h.trees[commit]; known {
+		return tree, true
+	}
+	c, err := h.reader.Commit(h.Log.Commits[commit].Hash)
+	if !h.ok(err) {
+		return objects.Hash{}, false
+	}
+	h.trees[commit] = c.Tree
+	return c.Tree, true
+}
+
+// blobAt returns a file's blob at a commit, or zero if there is no such file.
+func (h *History) blobAt(commit int32, file string) (blob objects.Hash, readable bool) {
+	tree, ok := h.tree(commit)
+	if !ok {
+		return objects.Hash{}, false
+	}
+	entry := objects.Entry{Hash: tree, Folder: true}
+	for name := range strings.SplitSeq(file, "/") {
+		if !entry.Folder {
+			return objects.Hash{}, true
+		}
+		entry, ok = h.entry(entry.Hash, name)
+		if !ok {
+			return objects.Hash{}, false
+		}
+	}
+	if entry.Folder {
+		return objects.Hash{}, true
+	}
+	return entry.Hash, true
+}
+
+func (h *History) entry(tree objects.Hash, name string) (objects.Entry, bool) {
+	key := entryKey{tree, name}
+	if entry, known := h.entries[key]; known {
+		return entry, true
+	}
+	entry, err := h.reader.Entry(tree, name)
+	if !h.ok(err) {
+		return objects.Entry{}, false
+	}
+	h.entries[key] = entry
+	return entry, true
+}
+
+// text returns a blob's tokens, or nil if it cannot be read.
+func (h *History) text(file string, blob objects.Hash) *source.Text {
+	content, err := h.reader.Blob(blob, revisions.MaxBlob)
+	if !h.ok(err) || source.IsBinary(content) {
+		return nil
+	}
+	return source.Read(file, content)
+}
+
