@@ -34,6 +34,8 @@ type Change struct {
 	Probes []*Probe
 	// VersionOnly is true if all that it changes looks like the project's own version.
 	VersionOnly bool
+	// CommentsOnly is true if it leaves every line of code in its files as it was written.
+	CommentsOnly bool
 }
 
 // preferred lists the kinds of file that can hold a fix. A kind counts only if
@@ -48,6 +50,7 @@ var preferred = [][]commits.Kind{
 // changelogs, comments and layout.
 func NewChange(commit string, files []File) *Change {
 	var chores []*Probe
+	commentsOnly := true
 	for _, kinds := range preferred {
 		drafts := draftFiles(files, kinds)
 		if probes := compile(drafts, func(e edit) bool { return e.role == logic }); len(probes) > 0 {
@@ -56,6 +59,7 @@ func NewChange(commit string, files []File) *Change {
 		if probes := compile(drafts, func(e edit) bool { return e.role == imports }); len(probes) > 0 {
 			return &Change{Commit: commit, Probes: probes}
 		}
+		commentsOnly = commentsOnly && !slices.ContainsFunc(drafts, (*draft).rewritesCode)
 		if chores == nil {
 			chores = compile(drafts, func(e edit) bool { return e.role == version })
 		}
@@ -63,7 +67,7 @@ func NewChange(commit string, files []File) *Change {
 			break // what a release generates is no fix
 		}
 	}
-	return &Change{Commit: commit, Probes: chores, VersionOnly: chores != nil}
+	return &Change{Commit: commit, Probes: chores, VersionOnly: chores != nil, CommentsOnly: commentsOnly}
 }
 
 // CanHoldFix tells whether [NewChange] may have a use for a kind of file.
@@ -126,4 +130,10 @@ func (c *Change) Functions() []Function {
 		}
 	}
 	return functions
+}
+
+// Touches tells whether the change edits a file of the same name, in any folder.
+func (c *Change) Touches(file string) bool {
+	stem := Stem(file)
+	return slices.ContainsFunc(c.Probes, func(p *Probe) bool { return Stem(p.Path) == stem || Stem(p.OldPath) == stem })
 }

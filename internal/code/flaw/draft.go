@@ -69,10 +69,8 @@ func (s *side) rawLine(token int) []byte {
 // rawLines returns the lines of code in a span, as they were written.
 func (s *side) rawLines(span source.Span) [][]byte {
 	var lines [][]byte
-	for token := span.Start; token < span.End; token++ {
-		if token == span.Start || s.Line(token) != s.Line(token-1) {
-			lines = append(lines, s.rawLine(token))
-		}
+	for token := span.Start; token < span.End; token = s.LineEnd(token) {
+		lines = append(lines, s.rawLine(token))
 	}
 	return lines
 }
@@ -98,6 +96,16 @@ func newDraft(f File) *draft {
 		}
 	}
 	return d
+}
+
+// rewritesCode tells whether any line of code differs, if only in indentation or
+// quotes. Tokens do not show those, but they can matter.
+func (d *draft) rewritesCode() bool {
+	before := d.before.rawLines(source.Span{End: len(d.before.Tokens)})
+	after := d.after.rawLines(source.Span{End: len(d.after.Tokens)})
+	return !slices.EqualFunc(before, after, func(a, b []byte) bool {
+		return bytes.Equal(bytes.TrimRight(a, " \t\r\n"), bytes.TrimRight(b, " \t\r\n"))
+	})
 }
 
 // compareLines diffs the lines of code, and joins the edits that only a brace or

@@ -62,6 +62,8 @@ type Probe struct {
 	slots   map[run]int32
 	lengths []int
 	sieve   sieve
+	// vocabulary weighs the words that the edits add or remove.
+	vocabulary map[editedWord]float64
 	// fixedText is the file after the fix.
 	fixedText *source.Text
 }
@@ -69,12 +71,13 @@ type Probe struct {
 // newProbe chooses the marks of a file's wanted edits. All has every file of the commit.
 func newProbe(d *draft, all []*draft, wanted func(edit) bool) *Probe {
 	p := &Probe{
-		Path:      d.Path,
-		OldPath:   d.Path,
-		Created:   len(d.before.Tokens) == 0,
-		Removed:   len(d.after.Tokens) == 0,
-		slots:     map[run]int32{},
-		fixedText: d.after.Text,
+		Path:       d.Path,
+		OldPath:    d.Path,
+		Created:    len(d.before.Tokens) == 0,
+		Removed:    len(d.after.Tokens) == 0,
+		slots:      map[run]int32{},
+		vocabulary: map[editedWord]float64{},
+		fixedText:  d.after.Text,
 	}
 	if d.OldPath != "" {
 		p.OldPath = d.OldPath
@@ -115,6 +118,7 @@ func (p *Probe) addSite(d *draft, e edit, befores, afters []*side) {
 	s.lines = p.rareMarks(d.before, e.removed)
 	s.context = slices.Concat(p.rareMarks(d.before, above), p.rareMarks(d.before, below))
 	s.words = p.wordMarks(d, e)
+	p.addVocabulary(d, e)
 	if e.removed.Len() > 0 {
 		s.Function = d.before.function(e.removed.Start)
 	} else {

@@ -33,6 +33,9 @@ func (t *Text) Line(token int) int {
 	return line + 1
 }
 
+// LineEnd returns the first token after the line of a token.
+func (t *Text) LineEnd(token int) int { return int(t.lineEnds[t.Line(token)-1]) }
+
 // Span is the tokens from Start up to End.
 type Span struct{ Start, End int }
 
@@ -51,9 +54,6 @@ func (t *Text) Lines() []Span {
 	}
 	return lines
 }
-
-// Size is about the bytes of memory that the text takes.
-func (t *Text) Size() int { return 4 * (cap(t.Tokens) + cap(t.lineEnds)) }
 
 // IsBinary tells whether content is no text, as git does.
 func IsBinary(content []byte) bool {

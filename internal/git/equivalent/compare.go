@@ -47,10 +47,11 @@ func (m *matcher) compare(a, b *change) strength {
 	apart := abs(a.AuthorTime - b.AuthorTime)
 	author := a.Author == b.Author
 	subject := a.subject == b.subject && a.letters > 0
-	ticket := slices.ContainsFunc(a.tickets[:], func(t uint64) bool { return t != 0 && slices.Contains(b.tickets[:], t) })
+	ticket := shareTicket(a.tickets, b.tickets)
 	slots := overlap(a.Commit, b.Commit)
 	equal := a.Patch != 0 && a.Patch == b.Patch
-	if !equal && !subject && slots < 8 || !m.shareFile(a, b) {
+	twins := !equal && m.twins(a, b)
+	if !equal && !subject && !twins && slots < 8 || !m.shareFile(a, b) {
 		return unrelated
 	}
 	code := a.Files[0].Kind == commits.Code && b.Files[0].Kind == commits.Code
@@ -75,7 +76,8 @@ func (m *matcher) compare(a, b *change) strength {
 	case !code && (!subject || slots < 10 || apart >= 30*day),
 		apart > 365*day:
 		return unrelated
-	case subject && slots >= 8,
+	case twins,
+		subject && slots >= 8,
 		telling && (slots >= 3 || author && apart < 7*day && m.sameCode(a, b)),
 		ticket && slots >= 8,
 		substantial && slots >= 10 && author && apart < 30*day,

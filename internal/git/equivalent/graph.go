@@ -12,7 +12,7 @@ import (
 // maxBrought is the most commits that [Index.Brought] lists.
 const maxBrought = 50
 
-var longLived = regexp.MustCompile(`(?i)^(?:main|master|trunk|dev|devel|develop|development|next|(?:stable|releases?|rel|lts|maint|maintenance|support|branch)(?:[^a-z].*)?|(?:[a-z]+[/_-])?v?\d+(?:[._-](?:\d+|x))+(?:[._-][a-z]+)?|v\d+)$`)
+var longLived = regexp.MustCompile(`(?i)^(?:main|master|trunk|dev|devel|develop|development|next|legacy|old|oldstable|production|(?:stable|releases?|rel|lts|maint|maintenance|support|branch)(?:[^a-z].*)?|(?:[a-z]+[/_-])?v?\d+(?:[._-](?:\d+|x))+(?:[._-][a-z]+)?|v\d+)$`)
 
 // place is where a commit lies once the history is cut into first-parent
 // chains. A trunk is a chain that starts at a branch or tag; the default
@@ -37,6 +37,8 @@ type graph struct {
 	chains int32
 	// defaultTrunk is the trunk of Head, or -1.
 	defaultTrunk int32
+	// lasting has the trunks that are no topic branches.
+	lasting map[int32]bool
 }
 
 func newGraph(log *commits.Log) *graph {
@@ -55,11 +57,7 @@ func newGraph(log *commits.Log) *graph {
 	for _, tag := range log.Tags {
 		lasting = append(lasting, tag.Commit)
 	}
-	for _, tip := range slices.Concat(lasting, passing) {
-		if g.live(tip) {
-			g.claim(tip, -1)
-		}
-	}
+	g.claimTrunks(lasting, passing)
 	for _, c := range lasting {
 		for ; g.live(c) && !g.places[c].mainline; c = g.firstParent(c) {
 			g.places[c].mainline = true
@@ -82,6 +80,26 @@ func newGraph(log *commits.Log) *graph {
 		}
 	}
 	return g
+}
+
+// claimTrunks cuts the history into chains, from the lasting tips first, of which
+// the tags come last. A branch of any name lasts too if it carries on from a tag
+// that no other branch holds.
+func (g *graph) claimTrunks(lasting, passing []int32) {
+	g.lasting = map[int32]bool{}
+	tagOnly := map[int32]bool{}
+	for i, tip := range slices.Concat(lasting, passing) {
+		if !g.live(tip) || g.places[tip].chain != 0 {
+			continue
+		}
+		fork := tip
+		for fork >= 0 && g.places[fork].chain == 0 {
+			fork = g.firstParent(fork)
+		}
+		g.claim(tip, -1)
+		g.lasting[g.places[tip].trunk] = i < len(lasting) || tagOnly[fork]
+		tagOnly[tip] = i < len(lasting) && i >= len(lasting)-len(g.log.Tags)
+	}
 }
 
 // claim makes a chain of the unclaimed first parents from tip, then of what its

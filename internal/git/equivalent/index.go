@@ -157,6 +157,12 @@ func (x *Index) OnDefault(commit int32) bool {
 	return x.graph.live(commit) && x.graph.places[commit].trunk == x.graph.defaultTrunk
 }
 
+// Landed tells whether the default branch, a tag or a release line's branch
+// holds the commit. If not, it is only on a topic branch.
+func (x *Index) Landed(commit int32) bool {
+	return x.graph.live(commit) && x.graph.lasting[x.graph.places[commit].trunk]
+}
+
 // Mainline tells whether the commit is on the first-parent chain of the default
 // branch, of a tag, or of a branch named like a release line.
 func (x *Index) Mainline(commit int32) bool {

@@ -20,12 +20,13 @@ const (
 	patchKey
 	subjectKey
 	ticketKey
+	shapeKey
 	sketchKey // the first of four, each a quarter of the sketch
 	keyKinds  = sketchKey + 4
 )
 
 // keyOf returns zero for no key.
-func keyOf(c *commits.Commit, kind int) (key uint64) {
+func (m *matcher) keyOf(c *commits.Commit, kind int) (key uint64) {
 	switch kind {
 	case hashKey:
 		return shortHash(&c.Hash)
@@ -34,6 +35,8 @@ func keyOf(c *commits.Commit, kind int) (key uint64) {
 	case subjectKey:
 		key, _ = hashWords(bareSubject(c.Message))
 		return key
+	case shapeKey:
+		return shapeOf(m.graph.log, c)
 	case ticketKey:
 		subject, _, _ := strings.Cut(c.Message, "\n")
 		return ticketsOf(subject)[0]
@@ -78,7 +81,7 @@ func newMatcher(g *graph) *matcher {
 		}
 		commit := &g.log.Commits[c]
 		for kind := range keyKinds {
-			m.next[kind][c] = m.slot(keyOf(commit, kind))
+			m.next[kind][c] = m.slot(m.keyOf(commit, kind))
 		}
 		for _, hash := range sourcesOf(commit.Message) {
 			prefix, _ := commits.ParsePrefix(hash)
@@ -114,7 +117,7 @@ func (m *matcher) bucket(kind int, key uint64) []int32 {
 		return list
 	}
 	for entry := m.heads[kind][m.slot(key)-1]; entry != 0; entry = m.next[kind][entry-1] {
-		if c := entry - 1; keyOf(&m.graph.log.Commits[c], kind) == key && (kind == hashKey || m.graph.comparable(c)) {
+		if c := entry - 1; m.keyOf(&m.graph.log.Commits[c], kind) == key && (kind == hashKey || m.graph.comparable(c)) {
 			list = append(list, c)
 		}
 	}
@@ -178,7 +181,7 @@ func (m *matcher) neighbours(c int32) (list []int32) {
 		return nil
 	}
 	for kind := patchKey; kind < keyKinds; kind++ {
-		bucket := m.bucket(kind, keyOf(&m.graph.log.Commits[c], kind))
+		bucket := m.bucket(kind, m.keyOf(&m.graph.log.Commits[c], kind))
 		i, _ := slices.BinarySearchFunc(bucket, c, m.byAuthorTime)
 		for _, other := range bucket[max(0, i-lookAround):min(len(bucket), i+1+lookAround)] {
 			if !slices.Contains(list, other) && !m.graph.sequential(c, other) {

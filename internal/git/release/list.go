@@ -100,3 +100,6 @@ func (x *Index) Find(list []Release, b Bound) int {
 	}
 	return -1
 }
+
+// IsCounter tells whether the version's first number counts builds or years, and so names no line.
+func (v Version) IsCounter() bool { return len(v.v.numbers) == 1 || isYear(v.Number(0)) }

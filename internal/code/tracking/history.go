@@ -1,12 +1,10 @@
-// Package lineage follows a fix's code through a repository's history: what any
+// Package tracking follows a fix's code through a repository's history: what any
 // revision holds of it, past renames and moves, and which commit changed that.
 // It reads each distinct blob once.
-package lineage
+package tracking
 
 import (
 	"context"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/patchtrace/patchtrace/internal/code/flaw"
@@ -16,69 +14,13 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 )
 
-// Paths indexes the paths of a log. It is immutable, and serves any number of histories.
-type Paths struct {
-	log    *commits.Log
-	byStem map[string][]int32
-	// touching lists, by path, the live commits that change it, in order.
-	touching [][]int32
-}
-
-// NewPaths indexes a log.
-func NewPaths(log *commits.Log) *Paths {
-	p := &Paths{log: log, byStem: map[string][]int32{}, touching: make([][]int32, len(log.Paths))}
-	for i, file := range log.Paths {
-		p.byStem[flaw.Stem(file)] = append(p.byStem[flaw.Stem(file)], int32(i))
-	}
-	for c := range log.Commits {
-		for _, f := range log.Commits[c].Files {
-			if log.Live[c] && flaw.CanHoldFix(f.Kind) {
-				p.touching[f.Path] = append(p.touching[f.Path], int32(c))
-			}
-		}
-	}
-	return p
-}
-
-// namesakes returns the paths that may be a file elsewhere or at another time:
-// those of its name and language, the most alike first.
-func (p *Paths) namesakes(file string) []int32 {
-	const most = 8
-	language := source.LanguageOf(file).Name()
-	list := slices.DeleteFunc(slices.Clone(p.byStem[flaw.Stem(file)]), func(i int32) bool {
-		return len(p.touching[i]) == 0 || source.LanguageOf(p.log.Paths[i]).Name() != language
-	})
-	slices.SortFunc(list, func(a, b int32) int {
-		x, y := p.log.Paths[a], p.log.Paths[b]
-		if order := sharedFolders(y, file) - sharedFolders(x, file); order != 0 {
-			return order
-		}
-		return strings.Compare(x, y)
-	})
-	return list[:min(len(list), most)]
-}
-
-// sharedFolders scores two paths by the folder names that they share, less those that they do not.
-func sharedFolders(a, b string) int {
-	folders := strings.Split(path.Dir(b), "/")
-	score := 0
-	for folder := range strings.SplitSeq(path.Dir(a), "/") {
-		if slices.Contains(folders, folder) {
-			score += 2
-		} else {
-			score--
-		}
-	}
-	return score
-}
-
 // History reads one repository for one question. It is not safe for concurrent
 // use. After an error it answers as if nothing could be read, and Err tells.
 type History struct {
 	Log *commits.Log
 
 	ctx    context.Context
-	paths  *Paths
+	index  *Index
 	reader *objects.Reader
 	err    error
 
@@ -95,11 +37,11 @@ type entryKey struct {
 }
 
 // Open returns a history that is valid as long as the reader and the context are.
-func Open(ctx context.Context, paths *Paths, reader *objects.Reader) *History {
+func Open(ctx context.Context, index *Index, reader *objects.Reader) *History {
 	return &History{
-		Log:         paths.log,
+		Log:         index.log,
 		ctx:         ctx,
-		paths:       paths,
+		index:       index,
 		reader:      reader,
 		trees:       map[int32]objects.Hash{},
 		entries:     map[entryKey]objects.Entry{},
@@ -122,6 +64,9 @@ func (h *History) ok(err error) bool {
 	}
 	return err == nil && h.err == nil
 }
+
+// Reverting lists the live commits whose message speaks of a revert, in order.
+func (h *History) Reverting() []int32 { return h.index.reverting }
 
 // Change returns what a commit does to code.
 func (h *History) Change(commit int32) *flaw.Change { return h.Track(commit).Change }
@@ -189,4 +134,3 @@ func (h *History) text(file string, blob objects.Hash) *source.Text {
 	}
 	return source.Read(file, content)
 }
-

@@ -1,4 +1,4 @@
-package lineage
+package tracking
 
 import (
 	"cmp"
@@ -37,8 +37,8 @@ type trackedFile struct {
 type Sight struct {
 	// Readings are in the order of the change's probes.
 	Readings []flaw.Reading
-	Tally flaw.Tally
-	Profile flaw.Profile
+	Tally    flaw.Tally
+	Profile  flaw.Profile
 	// Unread is true if a file could not be read, so that nothing is sure.
 	Unread bool
 }
@@ -65,7 +65,7 @@ func (h *History) Track(commit int32) *Tracker {
 	}
 	for _, p := range t.Change.Probes {
 		f := &trackedFile{probe: p, homes: slices.Compact([]string{p.OldPath, p.Path}), readings: map[objects.Hash]*flaw.Reading{}}
-		for _, path := range h.paths.namesakes(p.OldPath) {
+		for _, path := range h.index.namesakes(p.OldPath) {
 			f.namesakes = append(f.namesakes, h.Log.Paths[path])
 		}
 		t.files = append(t.files, f)
@@ -89,6 +89,14 @@ func (t *Tracker) At(revision int32) *Sight {
 	s.Profile = t.Change.Profile(s.Readings)
 	t.sights[revision] = s
 	return s
+}
+
+// Before returns what the tracked code was before a commit. Before a root there was none.
+func (t *Tracker) Before(commit int32) *Sight {
+	if parent := t.history.Parent(commit); parent >= 0 {
+		return t.At(parent)
+	}
+	return &Sight{Readings: make([]flaw.Reading, len(t.files))}
 }
 
 // read joins what a file's homes hold. If none exists, it tries the namesakes.
@@ -149,8 +157,8 @@ func (t *Tracker) Touching() []int32 {
 	var list []int32
 	for _, f := range t.files {
 		for _, home := range f.homes {
-			for _, path := range t.history.paths.namesakes(home) {
-				list = append(list, t.history.paths.touching[path]...)
+			for _, path := range t.history.index.namesakes(home) {
+				list = append(list, t.history.index.touching[path]...)
 			}
 		}
 	}

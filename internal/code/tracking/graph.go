@@ -1,6 +1,8 @@
-package lineage
+package tracking
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 )
 
@@ -19,16 +21,25 @@ func (h *History) Ancestors(commit int32) Set {
 	if set, known := h.ancestors[commit]; known {
 		return set
 	}
+	h.ancestors[commit] = h.AncestorsOf([]int32{commit})
+	return h.ancestors[commit]
+}
+
+// AncestorsOf returns some commits and all that they were built on.
+func (h *History) AncestorsOf(commits []int32) Set {
 	set := h.newSet()
-	set.add(commit)
-	for c := commit; c > 0; c-- {
+	newest := int32(0)
+	for _, c := range commits {
+		set.add(c)
+		newest = max(newest, c)
+	}
+	for c := newest; c > 0; c-- {
 		if set.Has(c) {
 			for _, parent := range h.Log.Commits[c].Parents {
 				set.add(parent)
 			}
 		}
 	}
-	h.ancestors[commit] = set
 	return set
 }
 
@@ -51,6 +62,27 @@ func (h *History) Descendants(commit int32) Set {
 // HoldsAny tells whether a revision is, or was built on, one of some commits.
 func (h *History) HoldsAny(revision int32, commits []int32) bool {
 	return slices.ContainsFunc(commits, func(c int32) bool { return c <= revision && h.Descendants(c).Has(revision) })
+}
+
+// Tips returns those of some revisions on which none of the others was built, newest first.
+func (h *History) Tips(revisions []int32) []int32 {
+	if len(revisions) == 0 {
+		return nil
+	}
+	var parents []int32
+	for _, c := range revisions {
+		parents = append(parents, h.Log.Commits[c].Parents...)
+	}
+	covered := h.AncestorsOf(parents)
+	tips := slices.DeleteFunc(slices.Clone(revisions), covered.Has)
+	slices.SortFunc(tips, func(a, b int32) int { return h.ByAge(b, a) })
+	return slices.Compact(tips)
+}
+
+// ByAge orders commits, oldest first, whatever their numbers.
+func (h *History) ByAge(a, b int32) int {
+	p, q := &h.Log.Commits[a], &h.Log.Commits[b]
+	return cmp.Or(cmp.Compare(p.CommitTime, q.CommitTime), bytes.Compare(p.Hash[:], q.Hash[:]))
 }
 
 // Parent returns a commit's first parent, or -1.
