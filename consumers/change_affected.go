@@ -19,7 +19,7 @@ func affectedDifference(last, next *result.Affected) string {
 		return "another start of the flaw"
 	case !slices.Equal(last.Unfixed, next.Unfixed) || !reflect.DeepEqual(exposure(last.Lines), exposure(next.Lines)):
 		return "other affected releases"
-	case !reflect.DeepEqual(last.Ranges, next.Ranges) || !reflect.DeepEqual(last.InferredRanges, next.InferredRanges):
+	case last.Firm != next.Firm || !reflect.DeepEqual(last.Ranges, next.Ranges) || !reflect.DeepEqual(last.InferredRanges, next.InferredRanges):
 		return "other ranges"
 	case !reflect.DeepEqual(last.Disagreements, next.Disagreements):
 		return "other disagreements with the advisory"

@@ -129,6 +129,9 @@ func fileName(p string) string {
 	return strings.ToLower(strings.TrimSuffix(base, path.Ext(base)))
 }
 
+// Citing returns the commits whose messages name an advisory, given in upper case.
+func (h *History) Citing(id string) []int32 { return h.citing[id] }
+
 // MergeOf returns the commit as which a pull request was merged or squashed.
 func (h *History) MergeOf(pull int) (int32, bool) {
 	key := "#" + strconv.Itoa(pull)

@@ -7,6 +7,8 @@ type Stated struct {
 	// PURLs are the package URLs of the affected packages, without versions.
 	PURLs  []string `json:"purls,omitempty"`
 	Ranges []Range  `json:"ranges,omitempty"`
+	// Truncated is true if the ranges of some packages were left out for size.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Range is a span of versions, or of commits if Git is true. A span that starts
@@ -31,10 +33,11 @@ type Affected struct {
 	// Functions are what the fix changes.
 	Functions     []Function     `json:"functions,omitempty"`
 	Disagreements []Disagreement `json:"disagreements,omitempty"`
-	// Ranges are safe to publish: they start where the advisory says, or at the
-	// first commit. There are none for a fix that only the ranker vouches for.
+	// Firm is true if the advisory or a curator vouches for the fix, and not just the ranker.
+	Firm bool `json:"firm,omitempty"`
+	// Ranges start where the advisory says, or at the first commit. If Firm, they are safe to publish.
 	Ranges []CommitRange `json:"ranges,omitempty"`
-	// InferredRanges also rest on Introduced and on a found fix, so can clear releases wrongly.
+	// InferredRanges start at Introduced, so can clear releases wrongly.
 	InferredRanges []CommitRange `json:"inferred_ranges,omitempty"`
 	// Truncated is true if lines or releases were left out for size.
 	Truncated bool `json:"truncated,omitempty"`

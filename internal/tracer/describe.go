@@ -8,7 +8,6 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
-	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -40,14 +39,16 @@ func blank(a advisory.Advisory, status result.Status) result.Result {
 		CWEs:       firstOf(a.CWEs, maxListed),
 		Published:  a.Published,
 		Candidates: []result.Candidate{},
+		Stated:     describeStated(a),
 	}
 	for _, p := range firstOf(a.Packages, maxListed) {
-		r.Packages = append(r.Packages, result.Package{
-			Ecosystem: terse.Clip(p.Ecosystem, maxEcosystem),
-			Name:      terse.Clip(p.Name, maxPackage),
-		})
+		r.Packages = append(r.Packages, describePackage(p))
 	}
 	return r
+}
+
+func describePackage(p advisory.Package) result.Package {
+	return result.Package{Ecosystem: terse.Clip(p.Ecosystem, maxEcosystem), Name: terse.Clip(p.Name, maxPackage)}
 }
 
 // summarize returns the advisory's own summary, or else its first paragraph, on one line.
@@ -69,35 +70,21 @@ func withoutCredentials(location string) string {
 	return u.String()
 }
 
-func (v *View) describe(c ranking.Candidate) result.Candidate {
-	commit := &v.log.Commits[c.Members[0].Commit]
-	lead := v.describeCommit(c.Members[0].Commit)
-	out := result.Candidate{
+// describe returns a candidate of some commits, led by the first, without the ranker's opinion of it.
+func (v *View) describe(members []int32) result.Candidate {
+	lead := v.describeCommit(members[0])
+	return result.Candidate{
 		Commit:      lead.Commit,
 		URL:         lead.URL,
-		Subject:     v.subjectOf(c.Members[0].Commit),
+		Subject:     v.subjectOf(members[0]),
 		Date:        lead.Date,
 		Files:       lead.Files,
-		FileCount:   int(commit.FileCount),
-		Confidence:  c.Confidence,
-		Evidence:    c.Evidence,
+		FileCount:   int(v.log.Commits[members[0]].FileCount),
+		Unmerged:    !v.history().Equivalents().Landed(members[0]),
 		Releases:    lead.Releases,
-		Equivalents: []result.Equivalent{},
-		Parts:       v.describeParts(c.Members[0].Commit),
+		Equivalents: v.describeEquivalents(members),
+		Parts:       v.describeParts(members[0]),
 	}
-	// When a merge leads, the commit that it carries is on the same branch, so is no backport.
-	carried := map[int32]bool{}
-	for _, brought := range v.history().Equivalents().Brought(c.Members[0].Commit) {
-		carried[brought] = true
-	}
-	for _, m := range c.Members[1:] {
-		e := v.describeCommit(m.Commit)
-		if m.Merge || carried[m.Commit] {
-			e.Kind = result.Merge
-		}
-		out.Equivalents = append(out.Equivalents, e)
-	}
-	return out
 }
 
 func (v *View) subjectOf(commit int32) string {

@@ -65,50 +65,18 @@ func markLinked(c *result.Candidate, members []int32, links []link) {
 func sameRepository(a, b string) bool { return advisory.RepositoryKey(a) == advisory.RepositoryKey(b) }
 
 // checkReleases warns of each stated fixed release that holds none of the fixes.
-func (v *View) checkReleases(a advisory.Advisory, fixes []int32) []result.Note {
-	if len(fixes) == 0 {
-		return nil
+func (q *inquiry) checkReleases(fixes []candidate) {
+	var commits []int32
+	for _, c := range fixes {
+		commits = append(commits, c.members...)
 	}
-	var warnings []result.Note
-	for _, b := range ranking.Bounds(a) {
-		if b.Kind != release.Fixed {
-			continue
-		}
+	for _, b := range ranking.Bounds(q.advisory) {
 		mayHold := func(c int32) bool {
-			holds, known := v.history().Releases().Holds(b, c)
+			holds, known := q.history().Releases().Holds(b, c)
 			return holds || !known
 		}
-		if !slices.ContainsFunc(fixes, mayHold) {
-			text := "the fixed release " + terse.Clip(b.Version, maxVersion) + " holds neither the fix nor an equivalent"
-			warnings = append(warnings, result.Note{Kind: "release", Text: text})
+		if b.Kind == release.Fixed && len(commits) > 0 && !slices.ContainsFunc(commits, mayHold) {
+			q.warn("release", "the fixed release "+terse.Clip(b.Version, maxVersion)+" holds neither the fix nor an equivalent")
 		}
 	}
-	return warnings
-}
-
-// builtOn reports whether a commit of another fix descends from one of fix i.
-func (v *View) builtOn(fixes [][]int32, i int) bool {
-	var own []int32
-	for _, c := range fixes[i] {
-		// A merge descends from the commits that it carries, and is no later step of the fix.
-		if len(v.log.Commits[c].Parents) < 2 || c == fixes[i][0] {
-			own = append(own, c)
-		}
-	}
-	floor := slices.Min(own)
-	seen := map[int32]bool{}
-	pending := slices.Concat(slices.Concat(fixes[:i]...), slices.Concat(fixes[i+1:]...))
-	for len(pending) > 0 {
-		c := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if slices.Contains(own, c) {
-			return true
-		}
-		// Parents have lower numbers than their children.
-		if c > floor && !seen[c] {
-			seen[c] = true
-			pending = append(pending, v.log.Commits[c].Parents...)
-		}
-	}
-	return false
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/git/objects"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
@@ -33,46 +34,46 @@ func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verd
 	if err != nil {
 		return result.Result{}, err
 	}
-	links, linkWarnings := v.resolveLinks(a)
-	judged := v.resolveVerdicts(verdicts)
-	req.Excluded = judged.rejected
-	req.Pinned = slices.Clone(judged.confirmed)
-	for _, link := range links {
-		req.Pinned = append(req.Pinned, link.commit)
-	}
-	ranked, err := v.Candidates(ctx, req)
+	r := v.blankAnswer(a, src)
+	r.Verdicts = verdicts
+	err = v.index.Read(func(reader *objects.Reader) error {
+		return v.newInquiry(ctx, reader, a, verdicts).answer(ctx, req, &r)
+	})
 	if err != nil {
 		return result.Result{}, err
 	}
+	return Shrink(r, resultRoom(req.Top)), nil
+}
 
-	r := v.blankAnswer(a, src)
-	r.Verdicts = verdicts
-	var fixes [][]int32
-	for _, candidate := range ranked {
-		members := membersOf(candidate)
-		c := v.describe(candidate)
-		c.Confirmed = overlap(members, judged.confirmed)
-		markLinked(&c, members, links)
-		if c.Linked || c.Confirmed {
-			fixes = append(fixes, members)
-		}
-		r.Candidates = append(r.Candidates, c)
+// answer fills in a blank answer.
+func (q *inquiry) answer(ctx context.Context, req ranking.Request, r *result.Result) error {
+	list, err := q.candidates(ctx, req)
+	if err != nil {
+		return err
 	}
-	for i := range fixes {
-		r.Candidates[i].Partial = v.builtOn(fixes, i)
+	for _, c := range list {
+		r.Candidates = append(r.Candidates, c.Candidate)
 	}
-
-	releaseWarnings := v.checkReleases(a, slices.Concat(fixes...))
-	r.Warnings = firstOf(slices.Concat(linkWarnings, judged.warnings, releaseWarnings), maxWarnings)
-	if err := v.consultJudge(ctx, a, &r); err != nil {
-		return result.Result{}, err
+	if err := q.consultJudge(ctx, q.advisory, r); err != nil {
+		return err
 	}
-	discountGuess(&r)
+	discountGuess(r)
 	r.Status = StatusOf(r.Candidates)
 	if len(r.Candidates) == 0 {
 		r.Reason = "the repository has no commit to offer"
 	}
-	return Shrink(r, resultRoom(req.Top)), nil
+
+	fixes := fixesOf(*r, list)
+	q.checkReleases(fixes)
+	if !q.shallow {
+		r.Affected = q.assess(fixes)
+	}
+	if err := q.code.Err(); err != nil && ctx.Err() == nil {
+		q.tracer.options.Logger.Warn("going on without the code", "id", r.ID, "error", err)
+		q.warn("unread", "a part of the repository could not be read, so the code was not fully checked")
+	}
+	r.Warnings = firstOf(slices.Concat(q.warnings, r.Warnings), maxWarnings)
+	return ctx.Err()
 }
 
 // newRequest returns what the ranker is asked, before anything is pinned or excluded.

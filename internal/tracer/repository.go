@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/patchtrace/patchtrace/internal/code/tracking"
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
@@ -70,12 +71,14 @@ type snapshot struct {
 	log     *commits.Log
 	history func() *ranking.History
 	series  func() *series.Index
+	paths   func() *tracking.Index
 }
 
 func newSnapshot(log *commits.Log) *snapshot {
 	s := &snapshot{log: log}
 	s.history = sync.OnceValue(func() *ranking.History { return ranking.NewHistory(log) })
 	s.series = sync.OnceValue(func() *series.Index { return series.New(log, s.history().Equivalents()) })
+	s.paths = sync.OnceValue(func() *tracking.Index { return tracking.NewIndex(log) })
 	return s
 }
 

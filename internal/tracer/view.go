@@ -16,6 +16,7 @@ import (
 // View is one repository as of one moment. It is a [ranking.Source].
 type View struct {
 	*snapshot
+	reading
 	tracer *Tracer
 	index  *index.Index
 	url    string
@@ -30,7 +31,7 @@ func (t *Tracer) With(ctx context.Context, src Source, use func(*View) error) er
 	}
 	defer t.done(r)
 	if s := r.current.Load(); s != nil {
-		err := use(&View{s, t, r.index, url})
+		err := use(&View{snapshot: s, tracer: t, index: r.index, url: url})
 		if !isAny(err, lexical.ErrMissing, vectorstore.ErrMissing, storage.ErrDamaged, index.ErrStale) {
 			return err
 		}
@@ -39,7 +40,7 @@ func (t *Tracer) With(ctx context.Context, src Source, use func(*View) error) er
 	if _, err := t.refresh(ctx, r, src); err != nil {
 		return err
 	}
-	return use(&View{r.current.Load(), t, r.index, url})
+	return use(&View{snapshot: r.current.Load(), tracer: t, index: r.index, url: url})
 }
 
 // Log returns the view's commits.
@@ -54,7 +55,9 @@ func (v *View) History() *ranking.History { return v.history() }
 // Narrowed returns the view with another log of the same commits, such as one
 // in which fewer are live.
 func (v *View) Narrowed(log *commits.Log) *View {
-	return &View{newSnapshot(log), v.tracer, v.index, v.url}
+	narrowed := *v
+	narrowed.snapshot = newSnapshot(log)
+	return &narrowed
 }
 
 // Candidates ranks the view's commits.

@@ -22,6 +22,8 @@ type Lapse struct {
 type Fix struct {
 	Steps  []Step
 	Lapses []Lapse
+	// LastParts gives, for a commit that is one of a series, the last of that series.
+	LastParts map[int32]int32
 }
 
 // ends are the commits from which on a branch is safe.
@@ -41,7 +43,7 @@ func (m *Map) findEnds() ends {
 			switch {
 			case m.lacksEarlierStep(commit, i) || m.hasLaterTwin(commit, i):
 			case !m.lacksLaterStep(commit, i):
-				e.whole = append(e.whole, commit)
+				e.whole = append(e.whole, m.lastPart(commit))
 			case m.isStatedFixed(commit, i):
 				e.stated = append(e.stated, commit)
 			}
@@ -50,6 +52,15 @@ func (m *Map) findEnds() ends {
 	e.whole = m.withoutEchoes(e.whole)
 	e.stated = m.withoutEchoes(e.stated)
 	return e
+}
+
+// lastPart returns the end of a commit's series, unless the advisory calls a release between the two fixed.
+func (m *Map) lastPart(commit int32) int32 {
+	last, ok := m.fix.LastParts[commit]
+	if !ok || slices.ContainsFunc(m.Spans, func(span Span) bool { return span.Fixed != nil && span.Fixed.Holds(commit) && !span.Fixed.Holds(last) }) {
+		return commit
+	}
+	return last
 }
 
 // BuildsOn tells whether any commit of one step descends from one of another. A

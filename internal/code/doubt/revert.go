@@ -41,16 +41,17 @@ type reverts struct {
 	Scope
 	history *tracking.History
 	fix     *tracking.Tracker
+	commit  int32
 	// copies are the commits by which a revert may name the fix.
 	copies []int32
 	// edits are the later commits that change the fix's files.
 	edits []int32
 }
 
-// Reverts returns the undoings of a commit, at most one on each branch. Copies
-// are the commit and its equivalents.
-func Reverts(h *tracking.History, commit int32, copies []int32, scope Scope) []Revert {
-	r := reverts{Scope: scope, history: h, fix: h.Track(commit), copies: copies}
+// Reverts returns the undoings of a commit that carries a fix, at most one on each
+// branch. The fix is often that commit itself. Copies are the commit and its equivalents.
+func Reverts(h *tracking.History, fix, commit int32, copies []int32, scope Scope) []Revert {
+	r := reverts{Scope: scope, history: h, fix: h.Track(fix), commit: commit, copies: copies}
 	r.edits = r.later(commit, r.fix.Touching())
 	var found []Revert
 	var undone []int32
@@ -73,15 +74,15 @@ func (r *reverts) later(commit int32, commits []int32) []int32 {
 
 // suspects lists the commits that may be a revert, parents first.
 func (r *reverts) suspects() []int32 {
-	named := slices.DeleteFunc(r.later(r.fix.Commit, r.history.Reverting()), func(c int32) bool { return !r.names(c) })
+	named := slices.DeleteFunc(r.later(r.commit, r.history.Reverting()), func(c int32) bool { return !r.names(c) })
 	mirrored := slices.DeleteFunc(slices.Clone(r.edits), func(c int32) bool { return !r.mirrors(c) })
 	list := slices.Concat(firstOf(named, maxRead), firstOf(mirrored, maxRead), firstOf(r.edits, nextEdits))
-	for _, tip := range firstOf(r.history.Tips(r.later(r.fix.Commit, r.Revisions)), maxRead) {
+	for _, tip := range firstOf(r.history.Tips(r.later(r.commit, r.Revisions)), maxRead) {
 		if r.isFlawed(tip) {
 			list = append(list, r.history.Since(tip, r.isFlawed))
 		}
 	}
-	list = r.later(r.fix.Commit, list)
+	list = r.later(r.commit, list)
 	slices.Sort(list)
 	return slices.Compact(list)
 }

@@ -69,7 +69,7 @@ func (h *History) ok(err error) bool {
 func (h *History) Reverting() []int32 { return h.index.reverting }
 
 // Change returns what a commit does to code.
-func (h *History) Change(commit int32) *flaw.Change { return h.Track(commit).Change }
+func (h *History) Change(commit int32) *flaw.Change { return h.Track(commit).Whole }
 
 func (h *History) readChange(commit int32) *flaw.Change {
 	change, err := revisions.Change(h.reader, h.Log.Commits[commit].Hash)

@@ -14,8 +14,8 @@ const maxTracked = 8
 // Tracker follows the code that one commit changes.
 type Tracker struct {
 	Commit int32
-	// Change is the commit's change, cut to its weightiest files.
-	Change *flaw.Change
+	// Whole is the commit's change, and Change the weightiest files of it, which are followed.
+	Whole, Change *flaw.Change
 
 	history *History
 	files   []*trackedFile
@@ -56,9 +56,11 @@ func (h *History) Track(commit int32) *Tracker {
 	if t := h.trackers[commit]; t != nil {
 		return t
 	}
+	whole := h.readChange(commit)
 	t := &Tracker{
 		Commit:   commit,
-		Change:   h.readChange(commit).Weightiest(maxTracked),
+		Change:   whole.Weightiest(maxTracked),
+		Whole:    whole,
 		history:  h,
 		sights:   map[int32]*Sight{},
 		followed: map[[2]int32]bool{},

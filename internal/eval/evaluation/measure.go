@@ -56,7 +56,7 @@ func (s *Suite) Measure(ctx context.Context, under Condition) ([]Outcome, error)
 		return s.Tracer.With(ctx, src, func(v *tracer.View) error {
 			outcomes, err := eachCase(cases, func(c *Case) (Outcome, error) {
 				view, a := under.apply(v, c)
-				r, err := view.Answer(ctx, a, src, nil)
+				r, err := view.Shallow().Answer(ctx, a, src, nil)
 				return outcomeOf(c, r), err
 			})
 			if err == nil {

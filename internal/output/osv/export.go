@@ -27,7 +27,8 @@ type Options struct {
 	// GitHub gives the file for a pull request to GitHub's advisory database:
 	// commits become WEB references, and nothing else is added.
 	GitHub bool
-	// Found also gives a range to a fix that only the ranker vouches for.
+	// Found also gives a range to a fix that only the ranker vouches for, and
+	// starts a range at the commit to which the flaw was traced.
 	Found bool
 }
 
@@ -54,8 +55,11 @@ func Export(a advisory.Advisory, r result.Result, o Options) ([]byte, error) {
 
 	addReferences(record, r, o.GitHub)
 	if !o.GitHub {
-		editRanges(record, a, r, o.Found)
+		rangeEditor{result: r, plan: plannedRanges(a, r, o.Found), inferred: usesInferredStart(r, o.Found)}.edit(record)
 		record.child("database_specific").set("patchtrace", provenance(r))
+	}
+	if _, original := GitHubID(a); !o.GitHub || !original {
+		mend(record, r)
 	}
 
 	var out bytes.Buffer
@@ -125,6 +129,27 @@ func rejected(r result.Result, hash string) bool {
 	})
 }
 
+// doubted tells whether a hash is that of a link that the history contradicts.
+func doubted(r result.Result, hash string) bool {
+	return slices.ContainsFunc(r.Candidates, func(c result.Candidate) bool { return c.Doubt != nil && holdsPrefix(c, hash) })
+}
+
+// disbelieved tells whether a hash is no fix to publish: it is rejected, doubted, or only on a topic branch.
+func disbelieved(r result.Result, hash string) bool {
+	unmerged := slices.ContainsFunc(r.Candidates, func(c result.Candidate) bool {
+		return slices.ContainsFunc(commitsOf(c), func(e result.Equivalent) bool { return e.Unmerged && hasPrefix(e, hash) })
+	})
+	return unmerged || rejected(r, hash) || doubted(r, hash)
+}
+
+func holdsPrefix(c result.Candidate, hash string) bool {
+	return slices.ContainsFunc(commitsOf(c), func(e result.Equivalent) bool { return hasPrefix(e, hash) })
+}
+
+func hasPrefix(e result.Equivalent, hash string) bool {
+	return hash != "" && strings.HasPrefix(e.Commit, strings.ToLower(hash))
+}
+
 // addReferences links each fix and its backports. A merge is left out, as it
 // only repeats the commit that it brought in.
 func addReferences(record *object, r result.Result, github bool) {
@@ -141,7 +166,7 @@ func addReferences(record *object, r result.Result, github bool) {
 	}
 	for _, ref := range references {
 		hashes[ref] = LinkedHash(ref.text("url"))
-		if ref.text("type") == "FIX" && rejected(r, hashes[ref]) {
+		if ref.text("type") == "FIX" && disbelieved(r, hashes[ref]) {
 			ref.set("type", "WEB")
 		}
 	}
@@ -164,15 +189,15 @@ func addReferences(record *object, r result.Result, github bool) {
 	}
 }
 
-// perBranch returns a candidate's commit and its backports.
+// commitsOf returns a candidate's commit, which has no kind, and its equivalents.
+func commitsOf(c result.Candidate) []result.Equivalent {
+	own := result.Equivalent{Commit: c.Commit, URL: c.URL, Date: c.Date, Releases: c.Releases, Unmerged: c.Unmerged}
+	return append([]result.Equivalent{own}, c.Equivalents...)
+}
+
+// perBranch returns a candidate's commit, its original and its backports, less those that were never merged.
 func perBranch(c result.Candidate) []result.Equivalent {
-	list := []result.Equivalent{{Commit: c.Commit, URL: c.URL, Date: c.Date, Releases: c.Releases}}
-	for _, e := range c.Equivalents {
-		if e.Kind == result.Backport {
-			list = append(list, e)
-		}
-	}
-	return list
+	return slices.DeleteFunc(commitsOf(c), func(e result.Equivalent) bool { return e.Kind == result.Merge || e.Unmerged })
 }
 
 // provenance says how sure the export is, for readers who set their own bar.
@@ -181,12 +206,19 @@ func provenance(r result.Result) *object {
 	var commits []*object
 	for _, c := range fixes(r) {
 		for _, commit := range perBranch(c) {
-			commits = append(commits, newObject("commit", commit.Commit, "confidence", c.Confidence,
-				"first_releases", append([]string{}, commit.Releases...)))
+			fix := newObject("commit", commit.Commit, "confidence", c.Confidence, "first_releases", append([]string{}, commit.Releases...))
+			if commit.Bundled {
+				fix.set("bundled", true)
+			}
+			commits = append(commits, fix)
 		}
 	}
 	if len(commits) > 0 {
 		o.set("fixes", commits)
+	}
+	if r.Affected != nil && r.Affected.Introduced != nil {
+		start := r.Affected.Introduced
+		o.set("introduced", newObject("commit", start.Commit, "confidence", start.Confidence, "first_releases", start.Releases))
 	}
 	if len(r.Warnings) > 0 {
 		o.set("warnings", r.Warnings)

@@ -38,6 +38,11 @@ func (o *object) set(key string, value any) {
 	o.values[key] = value
 }
 
+func (o *object) remove(key string) {
+	o.keys = slices.DeleteFunc(o.keys, func(k string) bool { return k == key })
+	delete(o.values, key)
+}
+
 func (o *object) text(key string) string {
 	s, _ := o.get(key).(string)
 	return s

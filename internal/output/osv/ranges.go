@@ -8,7 +8,8 @@ import (
 	"github.com/patchtrace/patchtrace/result"
 )
 
-// fixedCommits returns the commits at which a range may end, one per branch.
+// fixedCommits returns the commits at which a range may end, one per branch, going
+// by the candidates alone. It serves results whose code was not read.
 func fixedCommits(r result.Result, found bool) []string {
 	if r.Repository == "" || r.Status == result.Found && !found {
 		return nil
@@ -37,56 +38,45 @@ func fixedCommits(r result.Result, found bool) []string {
 	return commits
 }
 
-// editRanges leaves each affected entry with at most one GIT range of the
-// repository, and adds an entry if none has one.
-func editRanges(record *object, a advisory.Advisory, r result.Result, found bool) {
-	commits := fixedCommits(r, found)
-	// An event of the original goes if a curator rejected it, or if ours stand for it.
-	stale := func(hash string) bool {
-		return rejected(r, hash) || len(commits) > 0 && !slices.Contains(commits, hash) &&
-			slices.ContainsFunc(fixes(r), func(c result.Candidate) bool { return !c.Unverified && c.Holds(hash) })
+// plannedRanges returns the ranges that an export adds. The first is the fix's own, and each other follows a revert.
+func plannedRanges(a advisory.Advisory, r result.Result, found bool) []result.CommitRange {
+	ranges := readRanges(r, found)
+	if r.Affected == nil || slices.ContainsFunc(ranges, func(span result.CommitRange) bool { return endsAtRejected(r, span) }) {
+		ranges = []result.CommitRange{{Introduced: introducedCommits(a, r.Repository), Fixed: fixedCommits(r, found)}}
 	}
-	placed := false
-	for _, affected := range record.objects("affected") {
-		var ranges []*object
-		var first *object
-		for _, span := range affected.objects("ranges") {
-			events := span.objects("events")
-			// A limit confines its own range; folded with others it would hide their commits.
-			limited := slices.ContainsFunc(events, func(e *object) bool { return e.text("limit") != "" })
-			if span.text("type") != "GIT" || limited || !sameRepository(span.text("repo"), r.Repository) {
-				ranges = append(ranges, span)
-				continue
-			}
-			events = slices.DeleteFunc(events, func(e *object) bool {
-				return stale(e.text("fixed")) || len(commits) > 0 && e.text("last_affected") != ""
-			})
-			if first == nil || len(commits) == 0 {
-				first = span
-				ranges = append(ranges, span)
-				span.set("events", []*object{})
-			}
-			addEvents(first, events)
-		}
-		if first != nil {
-			addEvents(first, eventsOf("fixed", commits))
-			affected.set("ranges", ranges)
-			placed = true
-		}
+	if len(ranges) == 0 || len(ranges[0].Fixed) == 0 {
+		return nil
 	}
-	if placed || len(commits) == 0 {
-		return
-	}
-	span := newObject("type", "GIT", "repo", r.Repository)
-	introduced := introducedCommits(a, r.Repository)
-	addEvents(span, append(eventsOf("introduced", introduced), eventsOf("fixed", commits)...))
-	if introduced[0] == "0" {
-		span.set("database_specific", newObject("introduced_is_placeholder", true))
-	}
-	record.set("affected", append(record.objects("affected"), newObject("ranges", []*object{span})))
+	return ranges
 }
 
-// introducedCommits returns where the advisory says the flaw began, or "0"
+// readRanges returns the ranges that were read from the code, if the result is sure enough for them.
+func readRanges(r result.Result, found bool) []result.CommitRange {
+	a := r.Affected
+	if a == nil || len(a.Ranges) == 0 || !a.Firm && (!found || r.Status != result.Found) {
+		return nil
+	}
+	if usesInferredStart(r, found) {
+		return a.InferredRanges
+	}
+	return a.Ranges
+}
+
+// usesInferredStart tells whether an export may start at the traced commit. Only
+// a curator can put that in place of a start that the advisory states.
+func usesInferredStart(r result.Result, found bool) bool {
+	a := r.Affected
+	if a == nil || a.Introduced == nil || a.Introduced.Stated || len(a.Ranges) == 0 {
+		return false
+	}
+	return a.Introduced.Confirmed || found && len(a.Ranges[0].Introduced) == 0
+}
+
+func endsAtRejected(r result.Result, span result.CommitRange) bool {
+	return slices.ContainsFunc(span.Fixed, func(hash string) bool { return rejected(r, hash) })
+}
+
+// introducedCommits returns where the advisory says the flaw began, or none
 // unless it gives every start in full.
 func introducedCommits(a advisory.Advisory, repository string) []string {
 	var commits []string
@@ -95,35 +85,11 @@ func introducedCommits(a advisory.Advisory, repository string) []string {
 			continue
 		}
 		if !isFullHash(g.Introduced) {
-			return []string{"0"}
+			return nil
 		}
 		commits = append(commits, g.Introduced)
 	}
-	if len(commits) == 0 {
-		return []string{"0"}
-	}
 	return commits
-}
-
-func eventsOf(kind string, commits []string) []*object {
-	var events []*object
-	for _, commit := range commits {
-		events = append(events, newObject(kind, commit))
-	}
-	return events
-}
-
-func addEvents(span *object, more []*object) {
-	events := span.objects("events")
-	for _, e := range more {
-		same := func(o *object) bool {
-			return !slices.ContainsFunc(e.keys, func(key string) bool { return o.text(key) != e.text(key) })
-		}
-		if !slices.ContainsFunc(events, same) {
-			events = append(events, e)
-		}
-	}
-	span.set("events", events)
 }
 
 func sameRepository(a, b string) bool {
