@@ -29,6 +29,8 @@ func change(last, next result.Result, cause ledger.Cause) string {
 		return verdictChange(next)
 	case last.Concluded() == result.NoFix && next.Concluded() == "":
 		return "the repository changed since a curator found no fix"
+	case repositoryChange(last, next) != "":
+		return repositoryChange(last, next)
 	}
 	what := difference(last, next, cause != ledger.RepositoryChanged)
 	switch {

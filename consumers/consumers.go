@@ -17,6 +17,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
 	"github.com/patchtrace/patchtrace/internal/index"
+	"github.com/patchtrace/patchtrace/internal/locate"
 	"github.com/patchtrace/patchtrace/internal/output/metrics"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
@@ -48,14 +49,20 @@ type Options struct {
 
 // Workers are one process's consumers.
 type Workers struct {
-	o Options
+	o      Options
+	finder *locate.Finder
 	// indexedState maps a repository's key to the State that this process's index has.
 	indexedState sync.Map
 	watched      watchList
 }
 
 // New returns workers that do nothing until one of their methods runs.
-func New(o Options) *Workers { return &Workers{o: o} }
+func New(o Options) *Workers {
+	if o.Tracer == nil {
+		return &Workers{o: o, finder: locate.Builtin()}
+	}
+	return &Workers{o: o, finder: o.Tracer.Finder()}
+}
 
 type handler func(context.Context, bus.Message) error
 

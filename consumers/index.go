@@ -30,6 +30,10 @@ func (w *Workers) Index(ctx context.Context, workers int) {
 	for lane, q := range w.o.Queues.Index {
 		group.start(ctx, ledger.Index, q, workers, func(ctx context.Context, m bus.Message) error { return w.indexMessage(ctx, m, lane) })
 	}
+	for _, q := range w.o.Queues.Choose {
+		group.start(ctx, ledger.Index, q, workers, w.chooseMessage)
+	}
+	group.Go(func() { w.followCatalog(ctx) })
 	group.Wait()
 }
 

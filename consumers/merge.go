@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
-	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 
 const (
@@ -17,8 +15,6 @@ const (
 	mergeWorkers = 4
 	// maxIDs bounds the ids of one record, each of which costs a write.
 	maxIDs = 500
-	// companionWait holds back `no_repository`, since the record that names one often comes next.
-	companionWait = time.Second
 )
 
 // Merge files records and verdicts in their advisories' dossiers until ctx ends.
@@ -30,6 +26,7 @@ func (w *Workers) Merge(ctx context.Context) {
 		})
 	}
 	group.start(ctx, ledger.Merge, w.o.Queues.Verdicts, 1, w.fileVerdict)
+	group.start(ctx, ledger.Merge, w.o.Queues.Routes, mergeWorkers, w.routeMessage)
 	group.Wait()
 }
 
@@ -195,6 +192,9 @@ func absorb(home, joining *ledger.Dossier) {
 	slices.Sort(former)
 	home.Former = slices.Compact(former)
 	home.Adopt(joining.Book)
+	if word := joining.Location.Word; word != nil && word.Follows(home.Location.Word) {
+		home.Location.Word = word
+	}
 }
 
 // keepNewer stores a version of a record unless a newer one is there.
@@ -206,30 +206,4 @@ func keepNewer(d *ledger.Dossier, slot string, r ledger.Record) {
 		d.Records = map[string]ledger.Record{}
 	}
 	d.Records[slot] = r
-}
-
-// route sends an advisory to its repository's index, or to be answered without one.
-func (w *Workers) route(ctx context.Context, d *ledger.Dossier, before advisory.Advisory, lane ledger.Lane) error {
-	a := d.Advisory()
-	src, _ := tracer.Locate(a)
-	_, settled := tracer.Settled(a, false)
-	old, followed := tracer.Locate(before)
-	moved := ledger.RepositoryKey(old.URL) != ledger.RepositoryKey(src.URL)
-	if followed && (settled || moved) {
-		if err := w.o.Ledger.Unfollow(ctx, old.URL, d.ID); err != nil {
-			return err
-		}
-	}
-	if settled {
-		job := ledger.RankJob{ID: d.ID, Lane: lane, Cause: ledger.AdvisoryChanged}
-		if !a.Rejected {
-			job.RetryAt = time.Now().Add(companionWait)
-		}
-		return w.o.Ledger.QueueRank(ctx, job)
-	}
-	follower := ledger.Follower{ID: d.ID, URL: src.URL, Received: d.Received, Lane: lane, Published: a.Published, Backfill: d.Backfill}
-	if err := w.o.Ledger.Follow(ctx, follower); err != nil {
-		return err
-	}
-	return w.o.Ledger.QueueIndex(ctx, lane, src.URL)
 }

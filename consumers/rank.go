@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
+	"github.com/patchtrace/patchtrace/internal/locate"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/internal/tracer"
@@ -30,7 +31,7 @@ func (w *Workers) Rank(ctx context.Context, workers int) {
 type inputs struct {
 	dossier  *ledger.Dossier
 	advisory advisory.Advisory
-	source   tracer.Source
+	choice   locate.Choice
 	// repo is nil for an advisory that needs none.
 	repo *ledger.Repository
 }
@@ -55,9 +56,9 @@ func (w *Workers) read(ctx context.Context, id string) (in inputs, err error) {
 		return in, fmt.Errorf("advisory %.40q: %w", id, bus.ErrNotFound)
 	}
 	in.advisory = in.dossier.Advisory()
-	if _, settled := tracer.Settled(in.advisory, false); !settled {
-		in.source, _ = tracer.Locate(in.advisory)
-		in.repo, err = w.o.Ledger.Repository(ctx, ledger.RepositoryKey(in.source.URL))
+	in.choice = in.dossier.Location.ChoiceFor(in.advisory)
+	if in.choice.URL != "" && !in.advisory.Rejected {
+		in.repo, err = w.o.Ledger.Repository(ctx, ledger.RepositoryKey(in.choice.URL))
 	}
 	return in, err
 }
@@ -102,8 +103,9 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 	if err != nil {
 		return err
 	}
-	if in.awaitsFetch(job.Cause) {
-		return nil // The index job that it waits for will send it again.
+	choosing := in.dossier.Location.Choosing && job.Cause != ledger.Judged
+	if choosing || in.awaitsFetch(job.Cause) {
+		return nil // The job that it waits for will send it again.
 	}
 	last, err := w.o.Ledger.Answer(ctx, in.dossier)
 	if err != nil {
@@ -118,6 +120,9 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 		return err
 	})
 	if failure == nil {
+		if err := w.learnFrom(ctx, in, last.Result, job); err != nil {
+			return err
+		}
 		return w.publish(ctx, in, last, next, job.Cause)
 	}
 	if errors.As(failure, new(bus.Later)) || errors.Is(failure, bus.ErrLeaseLost) || isLocalTrouble(ctx, failure) {
@@ -154,24 +159,26 @@ func (w *Workers) rankFailed(ctx context.Context, job ledger.RankJob, in inputs,
 
 func (w *Workers) answer(ctx context.Context, in inputs) (result.Result, error) {
 	verdicts := in.dossier.Verdicts
+	if in.advisory.Rejected {
+		return applyVerdicts(tracer.Retracted(in.advisory), verdicts), nil
+	}
 	if in.repo == nil {
-		r, _ := tracer.Settled(in.advisory, false)
-		return applyVerdicts(r, verdicts), nil
+		return applyVerdicts(tracer.Nowhere(in.advisory, in.choice), verdicts), nil
 	}
 	if in.repo.Unwatched {
 		// Its links would make it `linked`, and so announce what the operator left out.
 		bare := in.advisory
 		bare.References = nil
 		bare.GitRanges = nil
-		return applyVerdicts(tracer.Unreachable(bare, in.source, errors.New(in.repo.GaveUp)), verdicts), nil
+		return applyVerdicts(tracer.Unreachable(bare, tracer.Chosen(in.choice), errors.New(in.repo.GaveUp)), verdicts), nil
 	}
 	if in.repo.State == "" {
-		return applyVerdicts(tracer.Unreachable(in.advisory, in.source, errors.New(in.repo.GaveUp)), verdicts), nil
+		return applyVerdicts(tracer.Unreachable(in.advisory, tracer.Chosen(in.choice), errors.New(in.repo.GaveUp)), verdicts), nil
 	}
 	if err := w.catchUp(ctx, in.repo); err != nil {
 		return result.Result{}, err
 	}
-	r, err := w.o.Tracer.Rank(ctx, in.advisory, in.source, verdicts)
+	r, err := w.o.Tracer.Rank(ctx, in.advisory, tracer.Chosen(in.choice), verdicts)
 	if err != nil {
 		return result.Result{}, err
 	}
@@ -185,8 +192,8 @@ func (w *Workers) answer(ctx context.Context, in inputs) (result.Result, error) 
 // fallback is the answer when ranking keeps failing. A failure says nothing
 // against earlier candidates from the same repository, so those stand.
 func fallback(in inputs, last result.Result, cause error) result.Result {
-	r := tracer.Unreachable(in.advisory, in.source, cause)
-	if len(last.Candidates) > 0 && ledger.RepositoryKey(last.Repository) == ledger.RepositoryKey(in.source.URL) {
+	r := tracer.Unreachable(in.advisory, tracer.Chosen(in.choice), cause)
+	if len(last.Candidates) > 0 && ledger.RepositoryKey(last.Repository) == ledger.RepositoryKey(in.choice.URL) {
 		last.ID = r.ID
 		last.Aliases = r.Aliases
 		r = markStale(last, "the advisory could not be ranked again: "+cause.Error())

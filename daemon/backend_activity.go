@@ -6,7 +6,6 @@ import (
 
 	"github.com/patchtrace/patchtrace/internal/output/web"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
-	"github.com/patchtrace/patchtrace/internal/tracer"
 )
 
 func (b *backend) Status(ctx context.Context) (web.Status, error) {
@@ -56,8 +55,7 @@ func (b *backend) locate(ctx context.Context, idOrAlias string) (id, url string,
 	if err != nil {
 		return "", "", blame(err, idOrAlias)
 	}
-	src, _ := tracer.Locate(d.Advisory())
-	return d.ID, src.URL, nil
+	return d.ID, d.Location.ChoiceFor(d.Advisory()).URL, nil
 }
 
 func (b *backend) Prospect(ctx context.Context, id string) (web.Prospect, error) {

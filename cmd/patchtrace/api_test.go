@@ -112,6 +112,7 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	if reply := c.call(http.StatusOK, verdicts, ids[0], `{"commit": "`+fix[:8]+`", "decision": "confirm", "comment": "Yes."}`); !strings.Contains(reply, `"status":"confirmed"`) {
 		t.Errorf("after the verdict: %s", reply)
 	}
+	c.call(http.StatusOK, "POST /v1/results/{id}/repository", ids[2], `{"url": "example/unpack"}`)
 	c.call(http.StatusOK, "GET /v1/status", "", "")
 	c.call(http.StatusBadRequest, verdicts, ids[0], `{"commit": "0000000", "decision": "confirm"}`)
 	c.call(http.StatusBadRequest, "GET /v1/results?status=odd", "", "")

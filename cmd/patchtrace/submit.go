@@ -19,6 +19,7 @@ const submitMemory = 200 << 20
 
 type submitCommand struct {
 	Advisories []string    `arg:"" name:"advisory" help:"A CVE or GHSA id or its page's URL, a file (also .gz or .zip, of any size), a folder of files, or - for standard input."`
+	Repo       string      `placeholder:"URL" help:"Look for their fixes in this repository, whichever they name."`
 	Client     clientFlags `embed:""`
 }
 
@@ -31,6 +32,9 @@ func (cmd *submitCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
+	if _, err := advisory.NamedRepository(cmd.Repo); cmd.Repo != "" && err != nil {
+		return usageError{fmt.Errorf("--repo: %w", err)}
+	}
 	client, err := cmd.Client.dial(ctx)
 	if err != nil {
 		return err
@@ -39,7 +43,7 @@ func (cmd *submitCommand) Run(ctx context.Context, c *console) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(submitMemory))
 	}
-	s := submitter{console: c, client: client}
+	s := submitter{console: c, client: client, repo: cmd.Repo}
 	for i, arg := range args {
 		c.progress("", "inputs", i, len(args))
 		s.submit(ctx, arg)
@@ -58,7 +62,9 @@ func (cmd *submitCommand) Run(ctx context.Context, c *console) error {
 type submitter struct {
 	console *console
 	client  *daemon.Client
-	total   daemon.Receipt
+	// repo, unless empty, is named as every advisory's repository.
+	repo  string
+	total daemon.Receipt
 	// failure is errReported once any record was not stored.
 	failure error
 }
@@ -71,7 +77,11 @@ func (s *submitter) submit(ctx context.Context, arg string) {
 		}
 	}
 	if id, ok := asID(arg); ok {
-		if err := s.client.SubmitID(ctx, id); err != nil {
+		err := s.nameRepository(ctx, id)
+		if err == nil {
+			err = s.client.SubmitID(ctx, id)
+		}
+		if err != nil {
 			report(err)
 			return
 		}
@@ -86,11 +96,31 @@ func (s *submitter) submit(ctx context.Context, arg string) {
 	s.total.Resumed += receipt.Resumed
 }
 
+// nameRepository goes before an advisory's records, so that it is never answered from another repository.
+func (s *submitter) nameRepository(ctx context.Context, id string) error {
+	if s.repo == "" {
+		return nil
+	}
+	return s.client.SetRepository(ctx, id, s.repo)
+}
+
+func (s *submitter) nameRepositories(ctx context.Context, record advisory.Advisory) error {
+	for _, each := range record.PerCVE() {
+		if err := s.nameRepository(ctx, each.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // read yields an argument's good records, and reports the others.
 func (s *submitter) read(ctx context.Context, arg string, report func(error)) iter.Seq[advisory.Advisory] {
 	return func(yield func(advisory.Advisory) bool) {
 		done := 0
 		for record, err := range feeds.Stream(ctx, arg, interruptible{ctx, s.console.stdin}) {
+			if err == nil {
+				err = s.nameRepositories(ctx, record)
+			}
 			if err != nil {
 				report(err)
 				continue

@@ -56,7 +56,8 @@ func (q *Question) enterLeads(r *race, matches []products.Match) {
 		if i > 0 && !lead.Tied {
 			odds *= factorOutranked
 		}
-		r.enter(entrant{url: lead.URL, reason: lead.Reason, basis: result.ByAdvisory, odds: odds})
+		passing := lead.Strength == advisory.Passing
+		r.enter(entrant{url: lead.URL, reason: lead.Reason, basis: result.ByAdvisory, odds: odds, passing: passing})
 	}
 	if source := q.sourceOfSplit(); source != "" {
 		reason := "the advisory gives " + q.leads[0].URL + ", whose flaws are fixed in it"
@@ -127,10 +128,13 @@ func ledThere(advisories int, c clue.Clue) string {
 }
 
 func (q *Question) enterLessons(r *race, k Known, matches []products.Match) {
-	for i, c := range q.identities {
+	for _, c := range q.identities {
 		established := q.finder.catalog.Established(c) || len(matches) > 0 && matches[0].Chance >= establishedChance
 		for place, s := range k.Lessons[keyOf(c)].standings(q.advisory.ID) {
-			odds := taughtOdds(c, i > 0)
+			odds := float64(oddsTaught)
+			if c.Kind == clue.Name {
+				odds = oddsTaughtName
+			}
 			if established || place > 0 {
 				if s.votes < votesToChallenge {
 					continue
@@ -140,18 +144,6 @@ func (q *Question) enterLessons(r *race, k Known, matches []products.Match) {
 			r.enter(entrant{url: s.url, reason: ledThere(s.advisories, c), basis: result.ByCatalog, odds: odds})
 		}
 	}
-}
-
-// taughtOdds are those of the repository that is taught under a clue. hasBetter is true if
-// the advisory has a package or a vendor, which a lesson under its name alone may not share.
-func taughtOdds(c clue.Clue, hasBetter bool) float64 {
-	switch {
-	case c.Kind != clue.Name:
-		return oddsTaught
-	case hasBetter:
-		return oddsTaughtName * factorOutranked
-	}
-	return oddsTaughtName
 }
 
 // unknownPackages returns the packages to look up: none if the catalog or a lesson knows one of them.

@@ -21,12 +21,16 @@ type Cloner interface {
 	Inspect(ctx context.Context, url string, a advisory.Advisory) (inspect.Report, error)
 }
 
+// RetryAfter is how long what could not be reached is not tried again.
+const RetryAfter = depsdev.Rest
+
 // ErrPassing marks a [Cloner]'s errors that trying again may mend.
 var ErrPassing = errors.New("it may be had later")
 
 const (
-	factorAbsent = 0.02 // it does not exist, and another candidate fits
-	factorSplit  = 0.002
+	factorAbsent  = 0.02 // it does not exist, and another candidate fits
+	factorProject = 20   // it is a project, where it might have been a reporter's write-up
+	factorSplit   = 0.002
 )
 
 // Decide answers with the help of the look-up and the candidates' clones. What
@@ -116,6 +120,9 @@ func (q *Question) inspectAll(ctx context.Context, r *race, cloner Cloner) {
 		e.err = err
 		e.report = report
 		e.odds *= report.Factor()
+		if e.passing && report.Project {
+			e.odds *= factorProject
+		}
 		r.sort()
 	}
 	r.compare()

@@ -8,6 +8,7 @@ package locate
 import (
 	"cmp"
 	"log/slog"
+	"time"
 
 	"github.com/patchtrace/patchtrace/internal/locate/depsdev"
 	"github.com/patchtrace/patchtrace/internal/locate/products"
@@ -57,6 +58,9 @@ func New(o Options, logger *slog.Logger) (_ *Finder, err error) {
 	return f, nil
 }
 
+// Builtin returns a Finder with the built-in catalog alone.
+func Builtin() *Finder { return &Finder{catalog: products.Builtin(), logger: slog.Default()} }
+
 // Version changes with the catalog and the operator's file.
 func (f *Finder) Version() uint64 { return f.catalog.Version() ^ f.overrides.version }
 
@@ -82,8 +86,12 @@ type Word struct {
 	URL     string `json:"url"`
 	Curator string `json:"curator,omitempty"`
 	// Scope is result.ScopeAdvisory or result.ScopeProduct.
-	Scope string `json:"scope"`
+	Scope string    `json:"scope"`
+	Time  time.Time `json:"time,omitzero"`
 }
+
+// Follows reports whether a word was given after another, which may be nil.
+func (w Word) Follows(other *Word) bool { return other == nil || w.Time.After(other.Time) }
 
 func (w Word) choice() Choice {
 	reason := "a curator named it"

@@ -9,8 +9,12 @@ import (
 	"github.com/patchtrace/patchtrace/result"
 )
 
-// MaxKeys is the most keys that an advisory has.
-const MaxKeys = 4
+// Bounds on an advisory's keys. Each that bears on it costs the daemon a read and a write.
+const (
+	maxOwnProducts = 1
+	maxOwnPackages = 2
+	maxTeaches     = 6
+)
 
 // Question is one advisory, read for finding its repository.
 type Question struct {
@@ -18,8 +22,13 @@ type Question struct {
 	advisory advisory.Advisory
 	leads    []advisory.Lead
 	profile  clue.Profile
-	// identities are the clues under which lessons are kept: packages and products, and then one name.
+	// identities are the clues whose lessons bear on it: its packages and products, or else its name.
 	identities []clue.Clue
+	// name has no key if the advisory gives none, or a generic one.
+	name clue.Clue
+	// fixed is true if it links a fix in the repository that it points to. Then only
+	// a word on this very advisory can give it another.
+	fixed bool
 }
 
 // Known is what the daemon knows beyond an advisory's records. `trace` knows nothing.
@@ -33,36 +42,57 @@ type Known struct {
 // Ask reads an advisory.
 func (f *Finder) Ask(a advisory.Advisory) *Question {
 	q := &Question{finder: f, advisory: a, leads: a.Leads(), profile: clue.Read(a)}
-	for _, c := range q.profile.Clues {
-		if (c.Kind == clue.Package || c.Kind == clue.Product) && len(q.identities) < MaxKeys-1 {
-			q.identities = append(q.identities, c)
-		}
-	}
 	if names := q.profile.Names; len(names) > 0 && !f.catalog.Generic(names[0]) {
-		q.identities = append(q.identities, clue.Clue{Kind: clue.Name, Key: clue.Plain(names[0]), Text: names[0]})
+		q.name = clue.Clue{Kind: clue.Name, Key: clue.Plain(names[0]), Text: names[0]}
+	}
+	q.identities = slices.Concat(q.first(clue.Package, maxOwnPackages), q.first(clue.Product, maxOwnProducts))
+	// Two vendors' products may have one name, so it counts only where there is nothing else.
+	if len(q.identities) == 0 && q.name.Key != "" {
+		q.identities = []clue.Clue{q.name}
+	}
+	if len(q.leads) > 0 && q.leads[0].Strength >= advisory.Committed {
+		q.fixed = slices.ContainsFunc(a.FixLinks(), func(l advisory.CommitLink) bool { return same(l.Repository, q.leads[0].URL) })
 	}
 	return q
 }
 
-// Keys returns the names, fit for a NATS subject, that the advisory shares with others of its product.
+// first returns the advisory's first clues of a kind.
+func (q *Question) first(kind clue.Kind, limit int) []clue.Clue {
+	var found []clue.Clue
+	for _, c := range q.profile.Clues {
+		if c.Kind == kind && len(found) < limit {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// Keys returns the keys, fit for a NATS subject, of the lessons that bear on the advisory.
 func (q *Question) Keys() []string {
-	keys := make([]string, len(q.identities))
-	for i, c := range q.identities {
+	if q.fixed {
+		return nil
+	}
+	return keysOf(q.identities)
+}
+
+// Teaches returns the keys of the lessons to which the advisory can add. There are none if it names no product.
+func (q *Question) Teaches() []string {
+	clues := slices.Concat(q.first(clue.Package, maxTeaches/2), q.first(clue.Product, maxTeaches/2))
+	if q.name.Key != "" {
+		clues = append(clues, q.name)
+	}
+	return keysOf(clues)
+}
+
+func keysOf(clues []clue.Clue) []string {
+	keys := make([]string, len(clues))
+	for i, c := range clues {
 		keys[i] = keyOf(c)
 	}
 	return keys
 }
 
 func keyOf(c clue.Clue) string { return fmt.Sprintf("%016x", c.Hash()) }
-
-// Fixed reports whether the advisory links a fix in the repository that it
-// points to. Then only a word on this very advisory can give it another.
-func (q *Question) Fixed() bool {
-	if len(q.leads) == 0 || q.leads[0].Strength < advisory.Committed {
-		return false
-	}
-	return slices.ContainsFunc(q.advisory.FixLinks(), func(l advisory.CommitLink) bool { return same(l.Repository, q.leads[0].URL) })
-}
 
 // Quick answers without I/O. It reports false if that takes a clone or the look-up: see [Question.Decide].
 func (q *Question) Quick(k Known) (Choice, bool) {
@@ -90,35 +120,32 @@ func (q *Question) Likeliest() string {
 // decreed returns the choice that a person's word or the record's strong evidence makes, if any does.
 func (q *Question) decreed(k Known) (Choice, bool) {
 	if k.Word != nil {
-		return q.overruling(k.Word.choice()), true
+		return overruling(k.Word.choice(), q.leads), true
 	}
-	if q.Fixed() {
-		return q.own(), true
+	if q.fixed {
+		return own(q.leads), true
 	}
 	if word := q.productWord(k); word != nil {
-		return q.overruling(word.choice()), true
+		return overruling(word.choice(), q.leads), true
 	}
 	if c, ok := q.finder.overrides.choose(&q.profile, q.advisory.References); ok {
-		return q.overruling(c), true
+		return overruling(c, q.leads), true
 	}
 	if q.ownDecides() {
-		return q.own(), true
+		return own(q.leads), true
 	}
 	return Choice{}, false
 }
 
 // productWord returns the repository that a curator named for the advisory's product.
 func (q *Question) productWord(k Known) *Word {
-	for i, c := range q.identities {
-		// Two vendors' products may have one name.
-		if c.Kind == clue.Name && i > 0 {
-			break
-		}
-		if word := k.Lessons[keyOf(c)].Word; word != nil {
-			return word
+	var latest *Word
+	for _, c := range q.identities {
+		if word := k.Lessons[keyOf(c)].Word; word != nil && word.Follows(latest) {
+			latest = word
 		}
 	}
-	return nil
+	return latest
 }
 
 // ownDecides reports whether the record's own evidence needs no second opinion.
@@ -156,41 +183,6 @@ func (q *Question) sourceOfSplit() string {
 func (q *Question) maybeSplit() bool {
 	composer := slices.ContainsFunc(q.advisory.Packages, func(p advisory.Package) bool { return p.Ecosystem == "Packagist" })
 	return composer && len(q.leads) > 1 && q.leads[1].Strength >= advisory.Tracked
-}
-
-// The confidence in a record's own evidence, and in what that outweighs.
-const (
-	confidenceStrong    = 0.99
-	confidenceTracked   = 0.97
-	confidenceOutranked = 0.01
-)
-
-// own is the choice of the record's first lead.
-func (q *Question) own() Choice {
-	first := q.leads[0]
-	c := Choice{URL: first.URL, Reason: first.Reason, Basis: result.ByAdvisory, Confidence: confidenceTracked}
-	if first.Strength >= advisory.Committed {
-		c.Strong = true
-		c.Confidence = confidenceStrong
-	}
-	c.RunnersUp = q.otherLeads(c)
-	return c
-}
-
-// overruling lists the record's own leads as a choice's runners-up.
-func (q *Question) overruling(c Choice) Choice {
-	c.RunnersUp = q.otherLeads(c)
-	return c
-}
-
-func (q *Question) otherLeads(c Choice) []result.RunnerUp {
-	var others []result.RunnerUp
-	for _, lead := range q.leads {
-		if !same(lead.URL, c.URL) && len(others) < maxRunnersUp {
-			others = append(others, runnerUp(lead.URL, lead.Reason, min(confidenceOutranked, 1-c.Confidence)))
-		}
-	}
-	return others
 }
 
 // hasMirrors reports whether the chosen repository could be had elsewhere. A person's choice of host stands.

@@ -33,6 +33,8 @@ type entrant struct {
 	basis  result.Basis
 	// odds are against "none of them".
 	odds float64
+	// passing is true if the record links to it in passing, as it would to a reporter's repository.
+	passing bool
 
 	inspected bool
 	report    inspect.Report
@@ -105,9 +107,7 @@ func (q *Question) conclude(r *race) Choice {
 	rest := r.entrants
 	switch {
 	case len(rest) == 0 || r.confidence(rest[0]) < minInspected && len(q.leads) == 0:
-		_, c.Reason, _ = q.advisory.Repository()
-		c.Reason += ", and the catalog does not know its product"
-		return c
+		return nowhere(q.advisory)
 	case len(rest) > 1 && rest[0].odds < minLead*rest[1].odds && r.confidence(rest[0]) >= minChosen:
 		c.Reason = terse.Clip("the evidence fits "+rest[0].url+" and "+rest[1].url+" equally well", maxReason)
 	case r.confidence(rest[0]) < minChosen:

@@ -9,26 +9,6 @@ import (
 	"github.com/patchtrace/patchtrace/result"
 )
 
-// Locate finds an advisory's repository.
-func Locate(a advisory.Advisory) (Source, bool) {
-	url, reason, ok := a.Repository()
-	return Source{URL: url, Reason: reason}, ok
-}
-
-// Settled answers an advisory that needs no repository read: a rejected one, or
-// one that names none when the operator has not either.
-func Settled(a advisory.Advisory, operatorRepo bool) (result.Result, bool) {
-	if a.Rejected {
-		return Retracted(a), true
-	}
-	if _, ok := Locate(a); !ok && !operatorRepo {
-		r := blank(a, result.NoRepository)
-		r.Reason = "the advisory names no source repository"
-		return r, true
-	}
-	return result.Result{}, false
-}
-
 // Retracted answers an advisory whose CVE was rejected.
 func Retracted(a advisory.Advisory) result.Result {
 	r := blank(a, result.Retracted)

@@ -273,13 +273,7 @@ func TestRefittedModels(t *testing.T) {
 }
 
 func TestAnswersWithoutARepository(t *testing.T) {
-	if r, ok := tracer.Settled(advisory.Advisory{ID: "CVE-2020-90003", Rejected: true}, true); !ok || r.Status != result.Retracted {
-		t.Errorf("a rejected CVE is %s", r.Status)
-	}
 	a := advisory.Advisory{ID: "CVE-2020-90003"}
-	if r, ok := tracer.Settled(a, false); !ok || r.Status != result.NoRepository {
-		t.Errorf("a CVE without links is %s", r.Status)
-	}
 	src, cause := tracer.Source{URL: "https://github.com/example/huge"}, fmt.Errorf("over the size cap")
 	if r := tracer.Unreachable(a, src, cause); r.Status != result.Failed || r.Reason != cause.Error() {
 		t.Errorf("an unread repository gives %s: %s", r.Status, r.Reason)

@@ -26,7 +26,7 @@ const (
 	factorCommonTag   = 2 // nearly every project has had a 1.0
 	factorOldTag      = 0.5
 	factorNotYet      = 0.6
-	factorNoTags      = 0.4
+	factorNoTags      = 0.6
 	factorOtherTags   = 0.1
 	factorDeclared    = 20
 	factorNotDeclared = 0.5
@@ -40,6 +40,8 @@ type Report struct {
 	Findings []Finding
 	// Manifest is the path of the file that declares an affected package, if one does.
 	Manifest string
+	// Project is true if it has code, and tags or some history, as a reporter's repository seldom does.
+	Project bool
 }
 
 // Factor multiplies those of the findings.
@@ -79,13 +81,30 @@ func Clone(gitDir string, a advisory.Advisory) (Report, error) {
 	}
 
 	var r Report
-	if !slices.ContainsFunc(files, isCode) {
+	if slices.ContainsFunc(files, isCode) {
+		r.Project = len(refs.Tags) > 0 || hasHistory(reader, head)
+	} else {
 		r.add(factorNoCode, "it holds documents only")
 	}
 	r.checkVersions(reader, refs.Tags, head, a)
 	r.checkPackages(reader, files, a.Packages)
 	r.checkFiles(files, a)
 	return r, nil
+}
+
+func hasHistory(reader *objects.Reader, commit objects.Commit) bool {
+	const minCommits = 10
+	for range minCommits - 1 {
+		if len(commit.Parents) == 0 {
+			return false
+		}
+		parent, err := reader.Commit(commit.Parents[0])
+		if err != nil {
+			return false
+		}
+		commit = parent
+	}
+	return true
 }
 
 var documentTypes = strings.Fields(".doc .docx .gif .jpeg .jpg .md .mp4 .pcap .pdf .png .rst .txt .zip")

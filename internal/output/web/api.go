@@ -19,19 +19,20 @@ var openAPI string
 
 func (s *server) apiRoutes() map[string]handler {
 	return map[string]handler{
-		"GET /v1/results":                s.listResults,
-		"GET /v1/results/{id}":           s.getResult,
-		"GET /v1/results/{id}/osv":       s.getOSV,
-		"POST /v1/results/{id}/verdicts": s.postVerdict,
-		"GET /v1/results/{id}/verdicts":  s.getVerdicts,
-		"GET /v1/results/{id}/cve":       s.getCVE,
-		"POST /v1/results/{id}/retry":    s.postRetry,
-		"POST /v1/advisories":            s.postAdvisories,
-		"GET /v1/advisories/{id}":        s.getAdvisory,
-		"GET /v1/cases":                  s.getCases,
-		"GET /v1/status":                 s.getStatus,
-		"GET /v1/openapi.yaml":           document("application/yaml", openAPI),
-		"GET /v1/result.schema.json":     document("application/schema+json", result.JSONSchema),
+		"GET /v1/results":                  s.listResults,
+		"GET /v1/results/{id}":             s.getResult,
+		"GET /v1/results/{id}/osv":         s.getOSV,
+		"POST /v1/results/{id}/verdicts":   s.postVerdict,
+		"GET /v1/results/{id}/verdicts":    s.getVerdicts,
+		"GET /v1/results/{id}/cve":         s.getCVE,
+		"POST /v1/results/{id}/retry":      s.postRetry,
+		"POST /v1/results/{id}/repository": s.postRepository,
+		"POST /v1/advisories":              s.postAdvisories,
+		"GET /v1/advisories/{id}":          s.getAdvisory,
+		"GET /v1/cases":                    s.getCases,
+		"GET /v1/status":                   s.getStatus,
+		"GET /v1/openapi.yaml":             document("application/yaml", openAPI),
+		"GET /v1/result.schema.json":       document("application/schema+json", result.JSONSchema),
 	}
 }
 

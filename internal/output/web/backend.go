@@ -38,6 +38,9 @@ type Backend interface {
 	// Judge enters a ruling, or returns one of package verdicts' errors. It returns
 	// once the verdict is on disk; the revision that shows it follows later.
 	Judge(ctx context.Context, id string, r verdicts.Ruling) error
+	// SetRepository stores a curator's word on an advisory's repository, for one of
+	// package result's scopes. The revision that shows it follows later.
+	SetRepository(ctx context.Context, id, url, scope, curator string) error
 	// Diff reads a commit. It returns ErrNotFound if there is no clone that holds it.
 	Diff(ctx context.Context, repository, commit string) (commits.Patch, error)
 	// Inspect looks up a hash, full or short, that was linked under a pull request

@@ -114,6 +114,30 @@ paths:
           description: The verdict is stored, but its revision is not out yet. This is the one before.
           content: {application/json: {schema: {$ref: result.schema.json}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/results/{id}/repository:
+    post:
+      operationId: setRepository
+      summary: Name the repository, whatever the records and the catalog say
+      security: [{}, {token: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              additionalProperties: false
+              properties:
+                url: {type: string, description: "A repository's URL, or owner/name on GitHub."}
+                scope: {enum: [advisory, product], default: advisory, description: "With product, it holds for the product's other advisories too."}
+                curator: {type: string, maxLength: 80}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "202":
+          description: It is stored, but its revision is not out yet. This is the one before.
+          content: {application/json: {schema: {$ref: result.schema.json}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/advisories:
     post:
       operationId: submit

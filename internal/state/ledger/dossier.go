@@ -36,6 +36,7 @@ type Dossier struct {
 	// Records holds the newest version of each record, by [Slot].
 	Records map[string]Record `json:"records,omitempty"`
 	verdicts.Book
+	Location Location `json:"location,omitzero"`
 	// Former lists ids under which this advisory may have had results.
 	Former []string `json:"former,omitempty"`
 	// Left lists the CVEs that one of its records was about, until that was corrected.

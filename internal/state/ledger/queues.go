@@ -108,6 +108,8 @@ type Queues struct {
 	// Records has a queue per source, so that one source's flood delays no other.
 	Records     map[string]*bus.Queue
 	Verdicts    *bus.Queue
+	Routes      *bus.Queue
+	Choose      map[Lane]*bus.Queue
 	Index, Rank map[Lane]*bus.Queue
 }
 
@@ -127,6 +129,11 @@ func (l *Ledger) Queues(ctx context.Context) (q Queues, err error) {
 	}
 	// One at a time, so that a verdict and its undoing keep their order.
 	q.Verdicts = create(l.work, Merge+"-verdicts", workPrefix+"verdict.>", 1)
+	q.Routes = create(l.work, Merge+"-routes", workPrefix+"route.>", 0)
+	q.Choose = map[Lane]*bus.Queue{}
+	for _, lane := range []Lane{News, Bulk} {
+		q.Choose[lane] = create(l.work, Index+"-choose-"+string(lane), workPrefix+"choose."+string(lane)+".>", 0)
+	}
 	for _, lane := range []Lane{News, Bulk, Poll} {
 		q.Index[lane] = create(l.work, Index+"-"+string(lane), workPrefix+"index."+string(lane)+".>", 0)
 		q.Rank[lane] = create(l.work, Rank+"-"+string(lane), workPrefix+"rank."+string(lane)+".>", 0)

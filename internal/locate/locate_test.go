@@ -1,0 +1,142 @@
+package locate
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/patchtrace/patchtrace/advisory"
+)
+
+func product(vendor, name string) advisory.Advisory {
+	return advisory.Advisory{ID: "CVE-2030-0001", Products: []advisory.Product{{Vendor: vendor, Name: name}}}
+}
+
+// choose answers as if no clone could be had.
+func choose(a advisory.Advisory, lesson Lesson) string {
+	q := Builtin().Ask(a)
+	known := Known{Lessons: map[string]Lesson{}}
+	for _, key := range q.Keys() {
+		known.Lessons[key] = lesson
+	}
+	c, ok := q.decreed(known)
+	if !ok {
+		c = q.conclude(q.contest(known))
+	}
+	return strings.TrimPrefix(strings.ToLower(c.URL), "https://")
+}
+
+func TestTheBuiltInCatalog(t *testing.T) {
+	redHat := advisory.Advisory{
+		Assigner:    "redhat",
+		Description: "A flaw was found in Keycloak. This issue may allow a user to bypass a check.",
+		Products:    []advisory.Product{{Vendor: "Red Hat", Name: "Red Hat Enterprise Linux 9"}, {Vendor: "Red Hat", Name: "Red Hat OpenShift"}},
+	}
+	onlyRedHat := redHat
+	onlyRedHat.Description = "A flaw was found in a daemon."
+	for name, c := range map[string]struct {
+		advisory.Advisory
+		want string
+	}{
+		"vendor and product": {product("Apache Software Foundation", "Apache HTTP Server"), "github.com/apache/httpd"},
+		"a CPE":              {product("apache", "http_server"), "github.com/apache/httpd"},
+		"a package":          {advisory.Advisory{Packages: []advisory.Package{{Ecosystem: "PyPI", Name: "Pillow"}}}, "github.com/python-pillow/pillow"},
+		"a subject":          {advisory.Advisory{Description: "An issue was discovered in Django 5.0 before 5.0.7."}, "github.com/django/django"},
+		"a site":             {advisory.Advisory{References: []advisory.Reference{{URL: "https://curl.se/docs/CVE-2030-0001.html"}}}, "github.com/curl/curl"},
+		"outside GitHub":     {product("GitLab", "GitLab"), "gitlab.com/gitlab-org/gitlab"},
+		"Red Hat's upstream": {redHat, "github.com/keycloak/keycloak"},
+		"Red Hat's own list": {onlyRedHat, ""},
+		"commerce":           {product("Quillmaker", "Commerce"), ""},
+		"toolkit":            {advisory.Advisory{Description: "Toolkit before 1.2 allows XSS."}, ""},
+		"a shared name":      {product("", "json++"), ""},
+		"a closed product":   {product("Cisco", "Cisco IOS XE Software"), ""},
+	} {
+		if got := choose(c.Advisory, Lesson{}); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+// taught is a lesson of one vote for each name, in their order.
+func taught(names ...string) (l Lesson) {
+	for i, name := range names {
+		l.Cast(Vote{Advisory: fmt.Sprint("CVE-2029-", i), URL: "https://github.com/" + name})
+	}
+	return l
+}
+
+func TestLessons(t *testing.T) {
+	const ours, theirs = "maker/quill", "stranger/quill"
+	quill := product("Maker", "Quillbox")
+	exception := Lesson{Votes: []Vote{{Advisory: "a", URL: "https://github.com/" + ours, Exception: true}}}
+	exceptions := Lesson{Votes: append(exception.Votes, Vote{Advisory: "b", URL: exception.Votes[0].URL, Exception: true})}
+	curated := taught(theirs, theirs, theirs)
+	curated.Word = &Word{URL: "https://github.com/" + ours}
+	for name, c := range map[string]struct {
+		advisory.Advisory
+		Lesson
+		want string
+	}{
+		"one record teaches a new product":   {quill, taught(ours), ours},
+		"two cannot redirect it":             {quill, taught(ours, theirs, theirs), ours},
+		"three can, against one":             {quill, taught(theirs, ours, ours, ours), ours},
+		"none can, against four":             {quill, taught(strings.Fields(strings.Repeat(ours+" ", 4) + strings.Repeat(theirs+" ", 30))...), ours},
+		"one cannot redirect a built-in one": {product("Apache", "Tomcat"), taught(theirs), "apache/tomcat"},
+		"nor open a closed one":              {product("Cisco", "Cisco IOS XE Software"), taught(theirs), ""},
+		"a name alone needs the clone":       {product("", "Quillbox"), taught(ours), ""},
+		"one exception teaches too little":   {quill, exception, ""},
+		"two teach":                          {quill, exceptions, ours},
+		"a curator's word wins":              {product("Apache", "Tomcat"), curated, ours},
+	} {
+		if got := strings.TrimPrefix(choose(c.Advisory, c.Lesson), "github.com/"); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnAdvisoryHasOneVote(t *testing.T) {
+	var l Lesson
+	vote := Vote{Advisory: "a", URL: "https://github.com/maker/quill"}
+	if !l.Cast(vote) || l.Cast(vote) || l.Gist() == "" {
+		t.Errorf("after two casts: %v", l)
+	}
+	if !l.Cast(Vote{Advisory: "a"}) || l.Gist() != "" {
+		t.Errorf("after withdrawing: %v", l)
+	}
+}
+
+func TestABadFileOfProductsIsRefused(t *testing.T) {
+	for content, want := range map[string]string{
+		"product: Quill": "want a list",
+		"- {prodcut: Quill, repository: maker/quill}": "prodcut",
+		"- {repository: maker/quill}":                 "entry 1: give a product",
+		"- {product: Quill}":                          "entry 1: repository",
+		"- {purl: quill, repository: maker/quill}":    "entry 1: purl",
+		"- {cpe: quill, repository: maker/quill}":     "entry 1: cpe",
+	} {
+		path := filepath.Join(t.TempDir(), "products.yaml")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := New(Options{Products: path}, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", content, err)
+		}
+	}
+}
+
+func BenchmarkFind(b *testing.B) {
+	a := product("Apache Software Foundation", "Apache HTTP Server")
+	a.Assigner = "apache"
+	a.Summary = "Apache HTTP Server: a crafted request can crash the proxy"
+	a.Description = strings.Repeat("A null pointer dereference in mod_proxy in Apache HTTP Server before 2.4.60 lets an attacker crash the server. ", 4)
+	a.References = []advisory.Reference{
+		{URL: "https://httpd.apache.org/security/vulnerabilities_24.html"},
+		{URL: "https://www.openwall.com/lists/oss-security/2030/07/01/1"},
+	}
+	finder := Builtin()
+	for b.Loop() {
+		finder.Ask(a).Quick(Known{})
+	}
+}
