@@ -13,6 +13,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/locate"
+	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -97,44 +98,66 @@ func (b *batchRun) answerAll(ctx context.Context) {
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	defer func() { _ = workers.Wait() }() // errors travel with the outcomes
 
-	prepared := map[string]error{}
-	for _, place := range b.order() {
-		if ctx.Err() != nil {
-			return
+	for _, jobs := range b.plan(ctx) {
+		unreadable := b.prepare(ctx, jobs[0].source)
+		var claims []ranking.Claim
+		if unreadable == nil {
+			claims = b.claimsOf(ctx, jobs)
 		}
-		job, ok := b.locate(ctx, place)
-		if !ok {
-			continue
+		for _, job := range jobs {
+			if ctx.Err() != nil {
+				return
+			}
+			workers.Go(func() error {
+				b.deliver(job.place, b.answer(ctx, job, claims, unreadable))
+				return nil
+			})
 		}
-		key := advisory.RepositoryKey(job.source.URL)
-		unreadable, done := prepared[key]
-		if !done {
-			unreadable = b.prepare(ctx, job.source)
-			prepared[key] = unreadable
-		}
-		workers.Go(func() error {
-			b.deliver(job.place, b.answer(ctx, job, unreadable))
-			return nil
-		})
 	}
 }
 
-// order returns the advisories' places, with those together that are likely to share a repository.
-func (b *batchRun) order() []int {
-	var groups [][]int
-	position := map[string]int{}
-	for place, a := range b.advisories {
-		key := ""
-		if b.Repo == "" {
-			key = advisory.RepositoryKey(b.tracer.finder.Ask(a).Likeliest())
+// plan answers the advisories that have no repository, and groups the others by theirs.
+func (b *batchRun) plan(ctx context.Context) [][]batchJob {
+	var jobs []batchJob
+	for _, place := range b.order() {
+		if ctx.Err() != nil {
+			return nil
 		}
+		if job, ok := b.locate(ctx, place); ok {
+			jobs = append(jobs, job)
+		}
+	}
+	return groupBy(jobs, func(job batchJob) string { return advisory.RepositoryKey(job.source.URL) })
+}
+
+// groupBy gathers the items that share a key, in the order in which the keys first appear.
+func groupBy[T any](items []T, keyOf func(T) string) [][]T {
+	var groups [][]T
+	position := map[string]int{}
+	for _, item := range items {
+		key := keyOf(item)
 		if _, seen := position[key]; !seen {
 			position[key] = len(groups)
 			groups = append(groups, nil)
 		}
-		groups[position[key]] = append(groups[position[key]], place)
+		groups[position[key]] = append(groups[position[key]], item)
 	}
-	return slices.Concat(groups...)
+	return groups
+}
+
+// order returns the advisories' places, with those together that are likely to share a repository.
+func (b *batchRun) order() []int {
+	places := make([]int, len(b.advisories))
+	for i := range places {
+		places[i] = i
+	}
+	if b.Repo != "" {
+		return places
+	}
+	likeliest := func(place int) string {
+		return advisory.RepositoryKey(b.tracer.finder.Ask(b.advisories[place]).Likeliest())
+	}
+	return slices.Concat(groupBy(places, likeliest)...)
 }
 
 // locate finds an advisory's repository, or else answers it and reports false.
@@ -168,7 +191,7 @@ func (b *batchRun) prepare(ctx context.Context, source Source) error {
 	return err
 }
 
-func (b *batchRun) answer(ctx context.Context, job batchJob, unreadable error) outcome {
+func (b *batchRun) answer(ctx context.Context, job batchJob, claims []ranking.Claim, unreadable error) outcome {
 	if unreadable != nil {
 		r := b.without(job, unreadable)
 		// An advisory's own links can stand in for its repository, but not for the operator's.
@@ -178,7 +201,7 @@ func (b *batchRun) answer(ctx context.Context, job batchJob, unreadable error) o
 		}
 		return outcome{r, unreadable}
 	}
-	r, err := b.tracer.Rank(ctx, b.advisories[job.place], job.source, nil)
+	r, err := b.tracer.RankAmong(ctx, b.advisories[job.place], job.source, nil, claims)
 	if err != nil {
 		return outcome{b.without(job, err), err}
 	}

@@ -59,14 +59,23 @@ func (q *inquiry) warn(kind, text string) {
 	}
 }
 
-// candidates tests the links, ranks, and returns the candidates in their order.
-func (q *inquiry) candidates(ctx context.Context, req ranking.Request) ([]candidate, error) {
+// testLinks doubts what the history contradicts, and returns the request with what stands pinned.
+func (q *inquiry) testLinks(ctx context.Context, req ranking.Request) (ranking.Request, error) {
 	req.Barred = q.beforeStatedStart()
 	q.screenLinks()
 	if err := q.testEarlyLinks(ctx, req); err != nil {
+		return req, err
+	}
+	return q.pin(req), nil
+}
+
+// candidates tests the links, ranks, and returns the candidates in their order.
+func (q *inquiry) candidates(ctx context.Context, req ranking.Request) ([]candidate, error) {
+	req, err := q.testLinks(ctx, req)
+	if err != nil {
 		return nil, err
 	}
-	ranked, err := q.Candidates(ctx, q.pin(req))
+	ranked, err := q.Candidates(ctx, req)
 	if err != nil {
 		return nil, err
 	}

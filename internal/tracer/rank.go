@@ -14,12 +14,17 @@ import (
 
 // Rank answers an advisory from a repository as it was last updated, and
 // applies curators' verdicts. The result's Revision is 1.
-func (t *Tracer) Rank(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict) (r result.Result, err error) {
+func (t *Tracer) Rank(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict) (result.Result, error) {
+	return t.RankAmong(ctx, a, src, verdicts, nil)
+}
+
+// RankAmong is [Tracer.Rank] with the claims of the repository's advisories.
+func (t *Tracer) RankAmong(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict, claims []ranking.Claim) (r result.Result, err error) {
 	if a.Rejected {
 		return Retracted(a), nil
 	}
 	err = t.With(ctx, src, func(v *View) (err error) {
-		r, err = v.Answer(ctx, a, src, verdicts)
+		r, err = v.Among(claims).Answer(ctx, a, src, verdicts)
 		return err
 	})
 	if err != nil {

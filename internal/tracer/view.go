@@ -20,6 +20,8 @@ type View struct {
 	tracer *Tracer
 	index  *index.Index
 	url    string
+	// claims are those of the repository's advisories: see [View.Among].
+	claims []ranking.Claim
 }
 
 // With calls use with a repository as it was last updated, without fetching. If
@@ -62,6 +64,7 @@ func (v *View) Narrowed(log *commits.Log) *View {
 
 // Candidates ranks the view's commits.
 func (v *View) Candidates(ctx context.Context, req ranking.Request) ([]ranking.Candidate, error) {
+	req.Claims = v.claims
 	return v.tracer.models.Rank(ctx, v.history(), v, req)
 }
 
