@@ -88,6 +88,10 @@ func applyVerdicts(r result.Result, standing []result.Verdict) result.Result {
 	decided := func(c result.Candidate, decision string) bool {
 		return slices.ContainsFunc(standing, func(v result.Verdict) bool { return v.Decision == decision && c.Holds(v.Commit) })
 	}
+	if !slices.EqualFunc(r.Verdicts, standing, verdicts.Same) {
+		// It rests on the fix that there was before.
+		r.Affected = nil
+	}
 	r.Verdicts = standing
 	if len(r.Candidates) == 0 {
 		return r
@@ -101,10 +105,28 @@ func applyVerdicts(r result.Result, standing []result.Verdict) result.Result {
 			others = append(others, c)
 		}
 	}
+	if len(confirmed) > 0 && !slices.ContainsFunc(confirmed, func(c result.Candidate) bool { return c.Linked }) {
+		doubtLinks(others)
+	}
 	r.Candidates = append(confirmed, others...)
 	r.Status = tracer.StatusOf(r.Candidates)
 	if len(r.Candidates) == 0 {
 		r.Reason = "every candidate was rejected"
 	}
 	return r
+}
+
+// doubtLinks keeps the advisory's links from ending a range, once another commit is confirmed.
+func doubtLinks(candidates []result.Candidate) {
+	for i := range candidates {
+		c := &candidates[i]
+		if c.Linked {
+			c.Linked = false
+			c.Confidence = 0
+			c.Doubt = &result.Note{
+				Kind: result.DoubtReplaced,
+				Text: "the linked commit " + terse.Hash(c.Commit) + " is not the fix that a curator confirmed",
+			}
+		}
+	}
 }

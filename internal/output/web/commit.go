@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"errors"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,17 +45,16 @@ type subject struct {
 	MergedAs string
 }
 
-// ambiguous is the error for a prefix that several commits have.
-type ambiguous struct {
-	*refusal
-	matches []string
+// suggestion is a refusal that knows which commits may have been meant.
+type suggestion struct {
+	error
+	commits []string
 }
 
-func (a ambiguous) Unwrap() error { return a.refusal }
+func (s suggestion) Unwrap() error { return s.error }
 
 func newAmbiguous(prefix string, matches []string) error {
-	text := count(len(matches), "commit", "commits") + " start with " + prefix + "; give more digits"
-	return ambiguous{&refusal{http.StatusBadRequest, text}, matches}
+	return suggestion{invalid("%d commits start with %s; give more digits", len(matches), prefix), matches}
 }
 
 // resolve finds the commit that a text names. It asks the repository only for what the result does not say.
@@ -71,10 +69,15 @@ func (s *server) resolve(ctx context.Context, record Record, text string) (subje
 	}
 	if len(candidates) == 1 {
 		candidate := record.Result.Candidates[holder(record.Result, candidates[0])]
-		return subject{Hash: candidates[0], Group: verdicts.Members(candidate)}, nil
+		known := subject{Hash: candidates[0], Group: verdicts.Members(candidate)}
+		if candidate.Unmerged {
+			inspected, _ := s.inspect(ctx, record, link) // without the clone, it stands for itself
+			known.MergedAs = inspected.MergedAs
+		}
+		return known, nil
 	}
 	found, err := s.inspect(ctx, record, link)
-	if err == nil || errors.As(err, new(ambiguous)) {
+	if err == nil || errors.As(err, new(suggestion)) {
 		return found, err
 	}
 	// A verdict can be changed whatever has become of its commit, or of the clone.

@@ -22,13 +22,14 @@ type advisoryView struct {
 	Texts      [][]element
 	Ranges     []advisory.Range
 	References []advisory.Reference
+	Releases   *releasesView
 	GitHubID   string
 
 	Commit *commitView
 	// Problem is why a form was refused, or why the commit that was asked for cannot be shown.
 	Problem string
-	// Matches are the commits that an ambiguous hash may mean.
-	Matches []string
+	// Suggestions are the commits that may have been meant.
+	Suggestions []string
 
 	// History is newest first.
 	History          []actView
@@ -77,11 +78,6 @@ func (v advisoryView) Live() bool {
 	return v.Result.Revision == 0 || v.Result.Status == result.Failed || v.Prospect.Waiting || v.Unpublished
 }
 
-// HasFix reports whether the result puts a fix forward.
-func (v advisoryView) HasFix() bool {
-	return slices.Contains([]result.Status{result.Linked, result.Found, result.Confirmed}, v.Result.Status)
-}
-
 // IsCVE reports whether there is a CVE record to export for.
 func (v advisoryView) IsCVE() bool { return advisory.IsCVE(v.Advisory.ID) }
 
@@ -114,7 +110,7 @@ func (s *server) showAdvisory(w http.ResponseWriter, r *http.Request, refused er
 	a := record.Advisory
 	marks := newMarker(s.reader.Read(a, nil))
 	v := advisoryView{
-		Record: record, Place: placeOf(r), Texts: texts(a, marks),
+		Record: record, Place: placeOf(r), Texts: texts(a, marks), Releases: newReleasesView(record.Result.Affected),
 		Ranges: a.Ranges[:min(len(a.Ranges), maxListed)], References: a.References[:min(len(a.References), maxListed)],
 		History: historyOf(record.Book), Curator: curatorOf(r), Comment: r.PostForm.Get("comment"),
 		Unpublished: !record.Book.ShownBy(record.Result),
@@ -131,8 +127,8 @@ func (s *server) showAdvisory(w http.ResponseWriter, r *http.Request, refused er
 		if refused != nil {
 			f.Status = status
 		}
-		if several, ok := errors.AsType[ambiguous](problem); ok {
-			v.Matches = several.matches
+		if offer, ok := errors.AsType[suggestion](problem); ok {
+			v.Suggestions = offer.commits
 		}
 	}
 	f.V = &v

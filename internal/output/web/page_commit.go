@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/patchtrace/patchtrace/advisory"
-	"github.com/patchtrace/patchtrace/internal/state/verdicts"
 	"github.com/patchtrace/patchtrace/result"
 )
 
@@ -24,6 +23,8 @@ type commitView struct {
 	// Rank is the candidate's index, or -1.
 	Rank      int
 	Candidate result.Candidate
+	// PartOf is the candidate of which a commit that is none itself is a step.
+	PartOf *result.Candidate
 	// Verdict is the one that stands on the commit or an equivalent.
 	Verdict result.Verdict
 	Diff    *diffView
@@ -48,7 +49,7 @@ func (s *server) selectCommit(r *http.Request, record Record, asked string, mark
 		return nil, err
 	}
 	c := &commitView{subject: found}
-	if found.MergedAs != "" {
+	if found.MergedAs != "" && holder(res, found.Hash) < 0 {
 		link, _ := parseCommit(asked) // it was resolved
 		c.Instead = link.Hash
 		c.subject, err = s.resolve(ctx, record, found.MergedAs)
@@ -57,10 +58,12 @@ func (s *server) selectCommit(r *http.Request, record Record, asked string, mark
 		}
 	}
 	c.URL = advisory.CommitURL(res.Repository, c.Hash)
-	c.Verdict = verdictOn(record.Book, c.subject)
+	c.Verdict = record.Book.On(c.Hash, c.Group)
 	c.Rank = holder(res, c.Hash)
 	if c.Rank >= 0 {
 		c.Candidate = res.Candidates[c.Rank]
+	} else {
+		c.PartOf = wholeOf(res, c.Hash)
 	}
 	patch, err := s.backend.Diff(ctx, res.Repository, c.Hash)
 	switch {
@@ -74,10 +77,11 @@ func (s *server) selectCommit(r *http.Request, record Record, asked string, mark
 	return c, nil
 }
 
-func verdictOn(book verdicts.Book, c subject) result.Verdict {
-	question := verdicts.Ruling{Verdict: result.Verdict{Commit: c.Hash}, Equivalents: c.Group}
-	if i := slices.IndexFunc(book.Verdicts, question.Covers); i >= 0 {
-		return book.Verdicts[i]
+func wholeOf(r result.Result, commit string) *result.Candidate {
+	for i, c := range r.Candidates {
+		if slices.ContainsFunc(c.Parts, func(p result.Part) bool { return p.Commit == commit }) {
+			return &r.Candidates[i]
+		}
 	}
-	return result.Verdict{}
+	return nil
 }

@@ -52,6 +52,8 @@ func parsePages() (map[string]*template.Template, error) {
 		"web":          webLink,
 		"repository":   repositoryName,
 		"label":        label,
+		"words":        words,
+		"spanned":      spanned,
 		"decided":      decided,
 		"short":        terse.Hash,
 		"percent":      percent,

@@ -101,7 +101,8 @@ func (s *server) judge(ctx context.Context, record Record, given ruling) (result
 func (c subject) admits(decision string) error {
 	switch {
 	case c.MergedAs != "" && (decision == result.Confirm || c.Hash == ""):
-		return refuse(http.StatusConflict, "that commit was never merged itself; its change went in as %s, so judge that", c.MergedAs)
+		refused := refuse(http.StatusConflict, "that commit was never merged itself; its change went in as %s, so judge that", c.MergedAs)
+		return suggestion{refused, []string{c.MergedAs}}
 	case c.Stray && decision == result.Confirm:
 		return refuse(http.StatusConflict, "%s is on no branch or tag, so no release has it", terse.Hash(c.Hash))
 	}

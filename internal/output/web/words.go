@@ -13,7 +13,9 @@ func repositoryName(address string) string {
 	return strings.TrimPrefix(advisory.RepositoryKey(address), "github.com/")
 }
 
-func label(s result.Status) string { return strings.ReplaceAll(string(s), "_", " ") }
+func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+func label(s result.Status) string { return words(string(s)) }
 
 // decided words a verdict's decision.
 func decided(decision string) string {

@@ -87,6 +87,7 @@ func withoutRepository(r result.Result) result.Result {
 		Schema: r.Schema, ID: r.ID, Aliases: r.Aliases, Revision: r.Revision,
 		Status: result.NoRepository, Reason: "a curator says that the flaw is not in " + r.Repository,
 		Summary: r.Summary, Severity: r.Severity, CWEs: r.CWEs, Packages: r.Packages, Published: r.Published, Stated: r.Stated,
-		Candidates: []result.Candidate{}, Verdicts: r.Verdicts, Conclusion: r.Conclusion,
+		RepositoryRunnersUp: r.RepositoryRunnersUp,
+		Candidates:          []result.Candidate{}, Verdicts: r.Verdicts, Conclusion: r.Conclusion,
 	}
 }

@@ -42,6 +42,8 @@ type Act struct {
 	Repository string `json:"repository,omitempty"`
 	// After is the revision that then stood. Only later ones show the act.
 	After int `json:"after,omitempty"`
+	// Equivalents are kept of a rejected commit, as no later result lists them.
+	Equivalents []string `json:"equivalents,omitempty"`
 }
 
 // Conclusion is a verdict on a whole repository, and what it was drawn from.
@@ -95,10 +97,12 @@ func SameCommit(a, b string) bool {
 	return a != "" && b != "" && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }
 
-// Covers reports whether a verdict is on the ruling's commit or an equivalent.
-func (r Ruling) Covers(v result.Verdict) bool {
-	same := func(commit string) bool { return SameCommit(commit, v.Commit) }
-	return same(r.Commit) || slices.ContainsFunc(r.Equivalents, same)
+// isAbout reports whether an act is on the ruling's commit or an equivalent.
+func (r Ruling) isAbout(act Act) bool {
+	among := func(commit string, commits []string) bool {
+		return slices.ContainsFunc(commits, func(other string) bool { return SameCommit(commit, other) })
+	}
+	return SameCommit(r.Commit, act.Commit) || among(act.Commit, r.Equivalents) || among(r.Commit, act.Equivalents)
 }
 
 // Overrules reports whether the ruling would take an act's place.
@@ -106,7 +110,7 @@ func (r Ruling) Overrules(act Act) bool {
 	own := topicOf(r.Verdict)
 	switch other := topicOf(act.Verdict); other {
 	case aboutFix:
-		return own == aboutFix && r.Covers(act.Verdict)
+		return own == aboutFix && r.isAbout(act)
 	case aboutRepository:
 		return own == aboutRepository || r.Decision == result.Confirm
 	default:
@@ -124,6 +128,24 @@ func (b *Book) Acts() []Act {
 		acts[i] = Act{Verdict: v}
 	}
 	return acts
+}
+
+func (b *Book) actOf(v result.Verdict) Act {
+	if i := slices.IndexFunc(b.History, func(act Act) bool { return Same(act.Verdict, v) }); i >= 0 {
+		return b.History[i]
+	}
+	return Act{Verdict: v}
+}
+
+// On returns the verdict that stands on a commit or one of its equivalents, or else a zero one.
+func (b *Book) On(commit string, equivalents []string) result.Verdict {
+	question := Ruling{Verdict: result.Verdict{Commit: commit}, Equivalents: equivalents}
+	for _, v := range slices.Backward(b.Verdicts) {
+		if question.isAbout(b.actOf(v)) {
+			return v
+		}
+	}
+	return result.Verdict{}
 }
 
 // SeenAt returns how many acts a revision shows.
@@ -157,13 +179,17 @@ func (b *Book) Enter(r Ruling, current result.Result, state string) (changed boo
 		changed = b.judgeStart(r.Verdict)
 	}
 	if changed {
-		b.History = append(acts, Act{Verdict: r.Verdict, Repository: current.Repository, After: current.Revision})
+		act := Act{Verdict: r.Verdict, Repository: current.Repository, After: current.Revision}
+		if r.Decision == result.Reject {
+			act.Equivalents = r.Equivalents
+		}
+		b.History = append(acts, act)
 	}
 	return changed, err
 }
 
 func (b *Book) judgeFix(r Ruling) (changed bool, err error) {
-	others := slices.DeleteFunc(slices.Clone(b.Verdicts), r.Covers)
+	others := slices.DeleteFunc(slices.Clone(b.Verdicts), func(v result.Verdict) bool { return r.isAbout(b.actOf(v)) })
 	if r.Decision == result.Undo {
 		changed = len(others) < len(b.Verdicts)
 		b.Verdicts = others
@@ -227,7 +253,7 @@ func (b *Book) Adopt(other Book) {
 	}
 	b.History = acts
 	for _, v := range other.Verdicts {
-		if !slices.ContainsFunc(b.Verdicts, Ruling{Verdict: v}.Covers) {
+		if b.On(v.Commit, nil).Commit == "" {
 			b.Verdicts = append(b.Verdicts, v)
 		}
 	}

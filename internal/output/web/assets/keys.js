@@ -22,7 +22,7 @@ export function press(event) {
     event.preventDefault();
     if (!event.repeat) waiting.push(key);
   } else if (field) {
-    leaveField(field, key);
+    if (leaveField(field, key)) event.preventDefault();
   } else if (!event.repeat || key === "j" || key === "k") {
     // A held key must not reject one candidate after another.
     if (command(key)) event.preventDefault();

@@ -53,7 +53,15 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", (event) => {
   if (event.target.matches(".filters select")) event.target.form.requestSubmit();
 });
-document.addEventListener("keydown", press);
+// Tools that drive a browser send a key's character even if its keydown was cancelled.
+let keyWasCommand = false;
+document.addEventListener("keydown", (event) => {
+  press(event);
+  keyWasCommand = event.defaultPrevented;
+});
+document.addEventListener("keypress", (event) => {
+  if (keyWasCommand) event.preventDefault();
+});
 document.addEventListener("input", (event) => saveDraft(event.target));
 document.addEventListener("focusin", savePlace);
 addEventListener("pagehide", savePlace);
