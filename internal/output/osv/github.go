@@ -61,6 +61,7 @@ func GitHubPath(file []byte) (string, error) {
 		ID                  string
 		Published, Modified time.Time
 		Affected            []json.RawMessage
+		References          []struct{ URL string }
 		Specific            struct {
 			Reviewed *bool `json:"github_reviewed"`
 		} `json:"database_specific"`
@@ -71,8 +72,12 @@ func GitHubPath(file []byte) (string, error) {
 	if id, ok := advisory.ParseID(record.ID); !ok || !strings.EqualFold(id, record.ID) {
 		return "", fmt.Errorf("%.40q is no GHSA id, and cannot name a file", record.ID)
 	}
-	// Only the database's own files say so. It reviews those that name a package.
+	// Only the database's own files say so. Its unreviewed ones are imports, which
+	// name no package and were not written in a project's repository.
 	reviewed := len(record.Affected) > 0
+	for _, reference := range record.References {
+		reviewed = reviewed || strings.HasSuffix(reference.URL, "/security/advisories/"+record.ID)
+	}
 	if record.Specific.Reviewed != nil {
 		reviewed = *record.Specific.Reviewed
 	}

@@ -105,6 +105,9 @@ func hashesOf(r result.Result) string {
 		for _, e := range c.Equivalents {
 			add(e.Commit)
 		}
+		for _, p := range c.Parts {
+			add(p.Commit)
+		}
 	}
 	for _, v := range r.Verdicts {
 		add(v.Commit)
