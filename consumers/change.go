@@ -32,7 +32,8 @@ func change(last, next result.Result, cause ledger.Cause) string {
 	case repositoryChange(last, next) != "":
 		return repositoryChange(last, next)
 	}
-	what := difference(last, next, cause != ledger.RepositoryChanged)
+	closely := cause != ledger.RepositoryChanged && cause != ledger.SiblingChanged
+	what := difference(last, next, closely)
 	switch {
 	case what == "":
 		return ""
@@ -44,6 +45,8 @@ func change(last, next result.Result, cause ledger.Cause) string {
 		return "the advisory changed: " + what
 	case cause == ledger.RepositoryChanged:
 		return "the repository changed: " + what
+	case cause == ledger.SiblingChanged:
+		return "another advisory of the repository changed: " + what
 	}
 	return what
 }

@@ -54,6 +54,7 @@ type Workers struct {
 	// indexedState maps a repository's key to the State that this process's index has.
 	indexedState sync.Map
 	watched      watchList
+	stakes       stakeCache
 }
 
 // New returns workers that do nothing until one of their methods runs.

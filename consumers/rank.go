@@ -125,7 +125,8 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 		}
 		return w.publish(ctx, in, last, next, job.Cause)
 	}
-	if errors.As(failure, new(bus.Later)) || errors.Is(failure, bus.ErrLeaseLost) || isLocalTrouble(ctx, failure) {
+	overtaken := errors.Is(failure, bus.ErrConflict) || errors.Is(failure, bus.ErrLeaseLost)
+	if overtaken || errors.As(failure, new(bus.Later)) || isLocalTrouble(ctx, failure) {
 		return failure
 	}
 	return w.rankFailed(ctx, job, in, last, failure)
@@ -178,7 +179,7 @@ func (w *Workers) answer(ctx context.Context, in inputs) (result.Result, error) 
 	if err := w.catchUp(ctx, in.repo); err != nil {
 		return result.Result{}, err
 	}
-	r, err := w.o.Tracer.Rank(ctx, in.advisory, tracer.Chosen(in.choice), verdicts)
+	r, err := w.rankAmongSiblings(ctx, in)
 	if err != nil {
 		return result.Result{}, err
 	}
@@ -224,10 +225,13 @@ func (w *Workers) publish(ctx context.Context, in inputs, last ledger.Answer, ne
 			return err
 		}
 		// A late fix is news, whatever brought the advisory.
-		lateFix := cause != ledger.AdvisoryChanged && wasRanked(last.Result)
+		lateFix := cause != ledger.AdvisoryChanged && wasRanked(last.Result) && !onlyYields(last.Result, next, cause)
 		next.Backfill = in.dossier.Backfill && sameVerdicts(last.Result, next) && !lateFix
 		next.Revision = last.Revision + 1
 		next.Updated = time.Now().UTC()
+		if err := w.withdrawStake(ctx, last.Result, next); err != nil {
+			return err
+		}
 		if err := w.o.Ledger.Revise(ctx, last, next); err != nil {
 			return err
 		}

@@ -43,6 +43,7 @@ type Cause string
 const (
 	AdvisoryChanged   Cause = "advisory"
 	RepositoryChanged Cause = "repository"
+	SiblingChanged    Cause = "sibling"
 	Judged            Cause = "verdict"
 )
 
