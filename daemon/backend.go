@@ -42,7 +42,11 @@ func (b *backend) Get(ctx context.Context, id string) (web.Record, error) {
 		return web.Record{}, err
 	}
 	answer, err := b.ledger.Answer(ctx, d)
-	return web.Record{Advisory: d.Advisory(), Result: answer.Result, Book: d.Book}, err
+	record := web.Record{Advisory: d.Advisory(), Result: answer.Result, Book: d.Book}
+	if word := d.Word(); word != nil {
+		record.Named = word.URL
+	}
+	return record, err
 }
 
 func (b *backend) List(ctx context.Context, q web.Query) (web.Page, error) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -107,7 +106,7 @@ func (s *server) readActivity(ctx context.Context) (activity, error) {
 
 func firstWaitingFor(repository string, waiting []Prospect) string {
 	for _, p := range waiting {
-		if advisory.RepositoryKey(p.Repository) == advisory.RepositoryKey(repository) {
+		if sameRepository(p.Repository, repository) {
 			return p.ID
 		}
 	}

@@ -67,4 +67,17 @@ type Record struct {
 	Result result.Result
 	// Book may be ahead of Result.
 	Book verdicts.Book
+	// Named is the repository that a curator named, if any. It too may be ahead of Result.
+	Named string
 }
+
+// Moving reports whether the result is still from before a curator named its repository.
+func (r Record) Moving() bool {
+	answered := r.Result.Repository
+	if r.Result.Concluded() == result.WrongProject {
+		answered = r.Result.Conclusion.Repository
+	}
+	return r.Named != "" && r.Result.Status != result.Retracted && !sameRepository(r.Named, answered)
+}
+
+func sameRepository(a, b string) bool { return advisory.RepositoryKey(a) == advisory.RepositoryKey(b) }

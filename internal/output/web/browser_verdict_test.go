@@ -62,6 +62,8 @@ func aConfirmedFixReplacesAWrongLink(d desk) {
 	d.Press("/" + fix + "\rc")
 	d.WaitText("#status", "confirmed")
 	d.wantFixed(p.flaw.ID, fix)
+	d.Press("/" + wrong + "\r")
+	d.WaitText("#doubt", "is not the fix that a curator confirmed")
 }
 
 func aSquashedCommitLeadsToItsMerge(d desk) {
@@ -213,7 +215,13 @@ func theWrongProjectIsChanged(d desk) {
 	d.Press("u")
 	d.WaitText("#chosen", wrong.name)
 
-	d.Press("wr" + right.name + "\r")
+	d.Press("wr" + wrong.name + "\r")
+	d.WaitText("#chosen", "curator")
+	d.wantHistory(wrong.flaw.ID, "wrong_project", "undo", "wrong_project", "undo")
+	d.Press("rno such thing\r")
+	d.waitFor("#problem")
+
+	d.Press("r" + right.name + "\r")
 	d.WaitText("#chosen", right.name)
 	d.WaitText("#size", fix[:10])
 }
@@ -231,4 +239,42 @@ func aCommentSurvivesOtherCandidates(d desk) {
 	d.Press("c")
 	d.WaitText("#verdicts", comment)
 	d.waitValue("#comment", "")
+}
+
+func theStartIsConfirmed(d desk) {
+	p := d.project(d.newName())
+	const unsafeLink = "package archive\n\nfunc extractLink(dir, target string) error {\n%s\treturn symlink(join(dir, target))\n}\n"
+	start := p.Commit("Extract links", gittest.Files{"archive/link.go": fmt.Sprintf(unsafeLink, "")})
+	p.release("1.1.0")
+	p.release("1.1.1")
+	fix := p.Commit("Check a link's target", gittest.Files{"archive/link.go": fmt.Sprintf(unsafeLink, "\tif !isLocal(target) {\n\t\treturn errTraversal\n\t}\n")})
+	p.release("1.1.2")
+	p.flaw.Description = "Path traversal in extractLink before 1.1.2."
+	p.flaw.Fixed = "1.1.2"
+	p.flaw.References = []string{p.link(fix)}
+	d.review(p.flaw)
+	d.WaitText(".lines", "1.1.0 to 1.1.1; fixed in 1.1.2")
+	d.waitFor(".lines rect.affected + rect.fixed")
+	d.WaitText("#start", start[:10])
+
+	exportsStart := func() bool {
+		_, exported := d.request(http.MethodGet, "/v1/results/"+p.flaw.ID+"/osv", "")
+		return strings.Contains(exported, `{"introduced":"`+start+`"}`)
+	}
+	if exportsStart() {
+		d.t.Error("an inferred start is exported")
+	}
+	d.Press("b")
+	d.WaitText("#start", "start confirmed")
+	d.result(p.flaw.ID, "revised", func(r result.Result) bool { return len(r.History) == 1 })
+	if !exportsStart() {
+		d.t.Error("the confirmed start is not exported")
+	}
+	d.Press("u")
+	d.waitFor("#confirm-start")
+
+	_, patch := d.request(http.MethodGet, d.Eval(`document.querySelector("#patch").getAttribute("href")`), "")
+	if !strings.Contains(patch, "+\tif !isLocal(target) {") {
+		d.t.Errorf("the patch is %s", patch)
+	}
 }

@@ -94,7 +94,7 @@ func (s *server) inspect(ctx context.Context, record Record, link advisory.Commi
 		}
 	}
 	// Another repository numbers its pull requests by itself.
-	if link.Repository != "" && advisory.RepositoryKey(link.Repository) != advisory.RepositoryKey(record.Result.Repository) {
+	if link.Repository != "" && !sameRepository(link.Repository, record.Result.Repository) {
 		link.PullRequest = 0
 	}
 	standing, err := s.backend.Inspect(ctx, record.Result.Repository, link.Hash, link.PullRequest)

@@ -313,6 +313,7 @@ func TestInTheBrowser(t *testing.T) {
 		"an unverified link takes a verdict":   anUnverifiedLinkTakesAVerdict,
 		"no fix yet is reopened":               noFixYetIsReopenedByNewCommits,
 		"not this project's":                   theWrongProjectIsChanged,
+		"the start is confirmed":               theStartIsConfirmed,
 		"a comment survives":                   aCommentSurvivesOtherCandidates,
 		"search finds every commit":            searchFindsEveryCommit,
 		"a repository is matched whole":        aRepositoryIsMatchedWhole,
@@ -324,13 +325,13 @@ func TestInTheBrowser(t *testing.T) {
 		"a large commit has true totals":       aLargeCommitHasTrueTotals,
 		"a phone shows what matters":           aPhoneShowsWhatMatters,
 	} {
-		t.Run(name, func(t *testing.T) { test(desk{shared, browser.Window(t), t}) })
+		t.Run(name, func(t *testing.T) { test(desk{shared, browser.For(t), t}) })
 	}
 	for name, test := range map[string]func(desk){
 		"signing out ends the cookie": signingOutEndsTheCookie,
 		"a slow clone is explained":   aSlowCloneIsExplained,
 		"an outage is said":           outagesAndFeedsThatAreOffAreSaid,
 	} {
-		t.Run(name, func(t *testing.T) { test(desk{newOffice(t), browser.Window(t), t}) })
+		t.Run(name, func(t *testing.T) { test(desk{newOffice(t), browser.For(t), t}) })
 	}
 }

@@ -70,12 +70,12 @@ func (v advisoryView) Shown() string {
 
 // Waiting is true while there is no answer but the one on its way.
 func (v advisoryView) Waiting() bool {
-	return v.Result.Revision == 0 || v.Prospect.Waiting && len(v.Result.Candidates) == 0
+	return v.Result.Revision == 0 || v.Moving() || v.Prospect.Waiting && len(v.Result.Candidates) == 0
 }
 
 // Live is true while the page expects to change.
 func (v advisoryView) Live() bool {
-	return v.Result.Revision == 0 || v.Result.Status == result.Failed || v.Prospect.Waiting || v.Unpublished
+	return v.Waiting() || v.Result.Status == result.Failed || v.Prospect.Waiting || v.Unpublished
 }
 
 // IsCVE reports whether there is a CVE record to export for.
@@ -143,7 +143,7 @@ func (s *server) readProgress(r *http.Request, v *advisoryView) {
 	}
 	status, _ := s.backend.Status(r.Context())
 	for _, work := range status.Work {
-		if advisory.RepositoryKey(work.Repository) == advisory.RepositoryKey(v.Prospect.Repository) {
+		if sameRepository(work.Repository, v.Prospect.Repository) {
 			v.Work = append(v.Work, work)
 		}
 	}

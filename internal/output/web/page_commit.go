@@ -38,7 +38,7 @@ func (s *server) selectCommit(r *http.Request, record Record, asked string, mark
 	ctx, cancel := context.WithTimeout(r.Context(), diffTimeout)
 	defer cancel()
 	res := record.Result
-	if res.Repository == "" || asked == "" && len(res.Candidates) == 0 {
+	if res.Repository == "" || record.Moving() || asked == "" && len(res.Candidates) == 0 {
 		return nil, nil
 	}
 	if asked == "" {

@@ -52,6 +52,8 @@ func Start(t testing.TB) *Browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-sync", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
+		// Starting a process costs more than any page.
+		chromedp.Flag("process-per-site", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
@@ -62,6 +64,17 @@ func Start(t testing.TB) *Browser {
 		t.Fatalf("start %s: %v", path, err)
 	}
 	return &Browser{t, ctx}
+}
+
+// For lends the same window to a subtest, and afterwards leaves it blank and as it was sized.
+func (b *Browser) For(t testing.TB) *Browser {
+	lent := &Browser{t, b.ctx}
+	t.Cleanup(func() {
+		lent.Eval(`location.host && sessionStorage.clear()`)
+		lent.Open("about:blank")
+		lent.Resize(laptopWidth, laptopHeight)
+	})
+	return lent
 }
 
 // Window opens another window of the same browser, until a test ends.
