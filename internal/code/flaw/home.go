@@ -12,6 +12,8 @@ const (
 	alikeByContent = 0.5
 	// alikeAsCopy holds for a second file, beside the likeliest.
 	alikeAsCopy = 0.8
+	// alikeAsMoved is the least of a site's context by which it is known in any other file.
+	alikeAsMoved = 0.4
 )
 
 // worthKeeping tells whether the file is the probe's own, or holds a site that was moved.
@@ -39,7 +41,7 @@ func (s *sighting) holdsMoved(p *Probe, i int) bool {
 	site := s.Site(i)
 	ownMarks := len(p.Sites[i].lines) + len(p.Sites[i].context)
 	named := site.Function || p.Sites[i].Function == "" || p.Sites[i].Shape == Declares
-	return site.Condition >= Flawed && ownMarks >= contextTokens/2 && (site.Context >= alikeAsCopy || named && site.Context >= 0.4)
+	return site.Condition >= Flawed && ownMarks >= contextTokens/2 && (site.Context >= alikeAsCopy || named && site.Context >= alikeAsMoved)
 }
 
 func (s *sighting) hasName(p *Probe) bool {

@@ -19,10 +19,8 @@ type Scanner struct {
 	fixes     []*Fix
 	languages map[string]bool
 	// byStem lists the probes by their file's name, less its extension.
-	byStem map[string][]*Probe
-	// byRun lists the probes that have a short mark.
-	byRun map[run][]*Probe
-	sieve sieve
+	byStem    map[string][]*Probe
+	byContent *shortlist
 
 	mu        sync.Mutex
 	sightings map[*Probe][]sighting
@@ -44,23 +42,21 @@ func NewScanner(fixes []*Fix) *Scanner {
 		fixes:     fixes,
 		languages: map[string]bool{},
 		byStem:    map[string][]*Probe{},
-		byRun:     map[run][]*Probe{},
 		sightings: map[*Probe][]sighting{},
 		unread:    map[string]string{},
 	}
+	var probes []*Probe
 	seen := map[*Probe]bool{}
 	for _, f := range fixes {
 		for _, p := range probesOf(slices.Concat(f.parts...)) {
 			if !seen[p] {
 				seen[p] = true
+				probes = append(probes, p)
 				s.register(p)
 			}
 		}
 	}
-	s.sieve = newSieve(len(s.byRun))
-	for r := range s.byRun {
-		s.sieve.add(r)
-	}
+	s.byContent = newShortlist(probes)
 	return s
 }
 
@@ -68,9 +64,6 @@ func (s *Scanner) register(p *Probe) {
 	s.languages[source.LanguageOf(p.Path).Name()] = true
 	for _, stem := range slices.Compact([]string{Stem(p.Path), Stem(p.OldPath)}) {
 		s.byStem[stem] = append(s.byStem[stem], p)
-	}
-	for r := range p.slots {
-		s.byRun[r] = append(s.byRun[r], p)
 	}
 }
 
@@ -115,23 +108,11 @@ func (s *Scanner) Add(file string, content []byte) {
 	}
 }
 
-// probesFor returns the probes of a file's name, and those with many marks in it.
+// probesFor returns the probes of a file's name, and those whose code it may hold.
 func (s *Scanner) probesFor(file string, text *source.Text) []*Probe {
-	const manyMarks = 24
-	seen := map[run]bool{}
-	hits := map[*Probe]int{}
-	for _, r := range runs(text.Tokens, shortRun) {
-		if !s.sieve.mayHave(r) || seen[r] {
-			continue
-		}
-		seen[r] = true
-		for _, p := range s.byRun[r] {
-			hits[p]++
-		}
-	}
 	probes := slices.Clone(s.byStem[Stem(file)])
-	for p, count := range hits {
-		if count >= min(manyMarks, len(p.slots)/3) && !slices.Contains(probes, p) {
+	for _, p := range s.byContent.probesFor(text) {
+		if !slices.Contains(probes, p) {
 			probes = append(probes, p)
 		}
 	}
