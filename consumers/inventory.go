@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/exposure/inventory"
+	"github.com/patchtrace/patchtrace/internal/locate"
 	"github.com/patchtrace/patchtrace/internal/output/chat"
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/internal/state/ledger"
@@ -54,6 +55,43 @@ func (w *Workers) actOnce(ctx context.Context, reader string, now *inventory.Sna
 		return err
 	}
 	return w.o.Ledger.Remember(ctx, inventoryMemory, reader, now.Digest())
+}
+
+// passesOver reports whether a feed's advisory concerns nothing that is followed,
+// and so costs no clone and no look-up. One that has an answer keeps it up to date.
+func (w *Workers) passesOver(ctx context.Context, r routing, question *locate.Question, known locate.Known) (bool, error) {
+	if w.o.Inventory == nil || r.dossier.Backfill || known.Word != nil {
+		return false, nil
+	}
+	choice, settled := question.Quick(known)
+	if !settled {
+		choice.URL = question.LikeliestGiven(known)
+	}
+	costsNothing := settled && choice.URL == ""
+	if costsNothing || !w.o.Inventory.Now().Stake(r.advisory, choice.URL).Unrelated {
+		return false, nil
+	}
+	last, err := w.o.Ledger.Answer(ctx, r.dossier)
+	return last.Revision == 0, err
+}
+
+// routePassedOver sends on the advisories that concern what is now in use. Routing ignores those that have their answer.
+func (w *Workers) routePassedOver(ctx context.Context, now *inventory.Snapshot) error {
+	position, err := w.o.Ledger.Position(ctx)
+	if err != nil {
+		return err
+	}
+	skipNone := func(string) bool { return false }
+	return w.o.Ledger.DossiersBetween(ctx, ledger.Position{}, position, skipNone, func(d *ledger.Dossier) error {
+		if len(d.Records) == 0 {
+			return nil
+		}
+		a := d.Advisory()
+		if now.Stake(a, w.finder.Ask(a).Likeliest()).Unrelated {
+			return nil
+		}
+		return w.o.Ledger.QueueRoute(ctx, ledger.RouteJob{ID: d.ID})
+	})
 }
 
 // stakeIn reads the advisory behind a result, whose own lists may be cut short.

@@ -27,6 +27,7 @@ func (w *Workers) Merge(ctx context.Context) {
 	}
 	group.start(ctx, ledger.Merge, w.o.Queues.Verdicts, 1, w.fileVerdict)
 	group.start(ctx, ledger.Merge, w.o.Queues.Routes, mergeWorkers, w.routeMessage)
+	group.Go(func() { w.onInventoryChange(ctx, ledger.Merge, w.routePassedOver) })
 	group.Wait()
 }
 

@@ -82,6 +82,9 @@ func (w *Workers) steer(ctx context.Context, r routing) error {
 	if err != nil {
 		return err
 	}
+	if passed, err := w.passesOver(ctx, r, question, known); passed || err != nil {
+		return err
+	}
 	if choice, ok := question.Quick(known); ok {
 		return w.settle(ctx, r, choice)
 	}

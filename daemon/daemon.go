@@ -228,6 +228,9 @@ func (d *Daemon) openWorkers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := d.answerOnFixes(w); err != nil {
+			return err
+		}
 		d.jobs = append(d.jobs, diffs, inspections, func(ctx context.Context) { w.Rank(ctx, c.RankWorkers) })
 	}
 	sinks, err := c.sinks()

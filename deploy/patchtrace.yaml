@@ -16,7 +16,8 @@ lookback: 24h
 # Which repositories to follow, and the room for them.
 max-repo-size: 2GiB
 disk-budget: 50GiB
-#watch: [github.com/apache/*, gitlab.com/example/*]
+#watch: [github.com/apache/*, gitlab.com/example/*, pkg:npm/undici@6.11.0]
+#sbom: [/etc/patchtrace/sbom.json]
 #allow-host: [default, git.example.org]
 #clone-token: [github.com=your-token]
 

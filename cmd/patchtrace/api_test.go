@@ -34,6 +34,11 @@ func newContract(s served) contract {
 	if err := errors.Join(err, yaml.Unmarshal([]byte(file), &c.file), c.compiler.AddResource("mem://v1/openapi.yaml", c.file), c.compiler.AddResource("mem://v1/result.schema.json", schema)); err != nil {
 		s.t.Fatal(err)
 	}
+	_, text = s.request(http.MethodGet, "/v1/finding.schema.json", "")
+	schema, err = jsonschema.UnmarshalJSON(strings.NewReader(text))
+	if err := errors.Join(err, c.compiler.AddResource("mem://v1/finding.schema.json", schema)); err != nil {
+		s.t.Fatal(err)
+	}
 	return c
 }
 

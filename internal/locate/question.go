@@ -107,11 +107,14 @@ func (q *Question) Quick(k Known) (Choice, bool) {
 }
 
 // Likeliest returns the repository that leads before any clone is seen, or "".
-func (q *Question) Likeliest() string {
-	if c, ok := q.decreed(Known{}); ok {
+func (q *Question) Likeliest() string { return q.LikeliestGiven(Known{}) }
+
+// LikeliestGiven is [Question.Likeliest] with what the daemon knows.
+func (q *Question) LikeliestGiven(k Known) string {
+	if c, ok := q.decreed(k); ok {
 		return c.URL
 	}
-	if race := q.contest(Known{}); race.worthInspecting() {
+	if race := q.contest(k); race.worthInspecting() {
 		return race.entrants[0].url
 	}
 	return ""

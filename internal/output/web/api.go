@@ -25,6 +25,8 @@ func (s *server) apiRoutes() map[string]handler {
 		"POST /v1/results/{id}/verdicts":   s.postVerdict,
 		"GET /v1/results/{id}/verdicts":    s.getVerdicts,
 		"GET /v1/results/{id}/cve":         s.getCVE,
+		"GET /v1/results/{id}/check":       s.getCheck,
+		"GET /v1/results/{id}/patch":       s.getPatch,
 		"POST /v1/results/{id}/retry":      s.postRetry,
 		"POST /v1/results/{id}/repository": s.postRepository,
 		"POST /v1/advisories":              s.postAdvisories,
@@ -33,6 +35,7 @@ func (s *server) apiRoutes() map[string]handler {
 		"GET /v1/status":                   s.getStatus,
 		"GET /v1/openapi.yaml":             document("application/yaml", openAPI),
 		"GET /v1/result.schema.json":       document("application/schema+json", result.JSONSchema),
+		"GET /v1/finding.schema.json":      document("application/schema+json", result.FindingSchema),
 	}
 }
 

@@ -46,6 +46,7 @@ type Backend interface {
 	// Inspect looks up a hash, full or short, that was linked under a pull request
 	// or under 0. It returns ErrNotFound if there is no clone.
 	Inspect(ctx context.Context, repository, commit string, pull int) (commits.Standing, error)
+	Fixes
 
 	// Status reports the feeds and the work under way.
 	Status(ctx context.Context) (Status, error)

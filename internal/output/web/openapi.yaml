@@ -14,6 +14,8 @@ paths:
         - {name: status, in: query, description: "Statuses, with commas between. `waiting` lists advisories that have no result yet.", schema: {type: string}}
         - {$ref: "#/components/parameters/Repository"}
         - {name: q, in: query, description: "Words that must all occur. A hash or a commit's link matches any candidate, equivalent or verdict.", schema: {type: string}}
+        - {name: package, in: query, description: "Only results that name this package: its name in any registry, or a package URL.", schema: {type: string}}
+        - {name: version, in: query, description: "Of those, only the ones that do not clear this version. Needs `package`.", schema: {type: string}}
         - {name: since, in: query, description: "The earliest revision date: a day in UTC, a time, or how long ago, such as `8h`.", schema: {type: string}}
         - {name: until, in: query, description: The latest. A day counts whole., schema: {type: string}}
         - {name: open, in: query, description: Leave out results with a standing conclusion., schema: {type: boolean}}
@@ -58,6 +60,51 @@ paths:
         "200":
           description: An ADP container.
           content: {application/json: {schema: {type: object, required: [providerMetadata, x_patchtrace]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/results/{id}/check:
+    get:
+      operationId: check
+      summary: Say whether a tag, branch or commit has the flaw, or 404 if there is no such ref
+      parameters:
+        - {$ref: "#/components/parameters/ID"}
+        - {name: ref, in: query, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: A finding.
+          content: {application/json: {schema: {$ref: finding.schema.json}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/results/{id}/patch:
+    get:
+      operationId: patch
+      summary: Get the fix for `git am`, or 404 without a likely one
+      parameters:
+        - {$ref: "#/components/parameters/ID"}
+        - {name: onto, in: query, description: "The tag, branch or commit to choose a backport for.", schema: {type: string}}
+        - {name: commit, in: query, description: A candidate to take as the fix., schema: {type: string}}
+      responses:
+        "200":
+          description: A mail for each part. It is empty if `onto` has the fix.
+          headers: {Patchtrace-Note: {description: "A caveat, such as that the fix is a guess. May repeat.", schema: {type: string}}}
+          content: {application/mbox: {}}
+        "409":
+          description: Nothing applies, or a file is missing. This is the closest patch.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [error, mailbox, commits]
+                properties:
+                  error: {type: string}
+                  mailbox: {type: string, contentEncoding: base64}
+                  commits: {type: array, items: {type: string}}
+                  omitted: {type: array, items: {type: string}}
+                  notes: {type: array, items: {type: string}}
+                  conflicts:
+                    type: array
+                    items:
+                      type: object
+                      required: [commit, path, reason]
+                      properties: {commit: {type: string}, path: {type: string}, hunk: {type: integer}, reason: {type: string}}
         default: {$ref: "#/components/responses/Error"}
   /v1/results/{id}/retry:
     post:
@@ -193,6 +240,11 @@ paths:
       summary: Get this file
       responses:
         "200": {description: This file., content: {application/yaml: {}}}
+  /v1/finding.schema.json:
+    get:
+      operationId: getFindingSchema
+      summary: The JSON Schema of a finding
+      responses: {"200": {description: JSON Schema 2020-12.}}
   /v1/result.schema.json:
     get:
       operationId: getResultSchema
@@ -231,6 +283,7 @@ components:
               id: {type: string}
               revision: {type: integer}
               status: {anyOf: [{$ref: "result.schema.json#/properties/status"}, {const: waiting}]}
+              standing: {description: That of the version asked about., enum: [affected, unknown]}
               conclusion: {enum: [no_fix, wrong_project]}
               updated: {$ref: "#/components/schemas/Time"}
               published: {$ref: "#/components/schemas/Time"}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/patchtrace/patchtrace/internal/exposure/versions"
 	"github.com/patchtrace/patchtrace/internal/state/listing"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -22,7 +23,7 @@ type (
 func parseQuery(values url.Values) (Query, error) {
 	q := Query{
 		Repository: values.Get("repository"), Search: searchTerms(values.Get("q")),
-		Sort: values.Get("sort"), Cursor: values.Get(cursorParam),
+		Sort: strings.ToLower(values.Get("sort")), Cursor: values.Get(cursorParam),
 	}
 	var err error
 	if q.Statuses, err = parseStatuses(values["status"]); err != nil {
@@ -33,6 +34,9 @@ func parseQuery(values url.Values) (Query, error) {
 	}
 	if q.Since, q.Until, err = listing.ParsePeriod(values.Get("since"), values.Get("until")); err != nil {
 		return Query{}, err
+	}
+	if q.About, err = versions.ParseQuestion(values.Get("package"), values.Get("version")); err != nil {
+		return Query{}, invalid("%v", err)
 	}
 	if q.Judged, err = parseSwitch(values, "judged"); err != nil {
 		return Query{}, err
