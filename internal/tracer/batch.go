@@ -37,8 +37,13 @@ func Named(repo string) Source {
 // advisories that failed together share that error. If ctx ends, its error
 // comes last, with an empty result.
 func (t *Tracer) All(ctx context.Context, advisories []advisory.Advisory, b Batch) iter.Seq2[result.Result, error] {
+	return t.all(ctx, advisories, b, reading{})
+}
+
+func (t *Tracer) all(ctx context.Context, advisories []advisory.Advisory, b Batch, depth reading) iter.Seq2[result.Result, error] {
 	return func(yield func(result.Result, error) bool) {
 		run := newBatchRun(t, advisories, b)
+		run.depth = depth
 		work, stop := context.WithCancel(ctx)
 		var producer sync.WaitGroup
 		defer producer.Wait()
@@ -66,6 +71,7 @@ func (t *Tracer) All(ctx context.Context, advisories []advisory.Advisory, b Batc
 type batchRun struct {
 	Batch
 	tracer     *Tracer
+	depth      reading
 	inspector  inspector
 	advisories []advisory.Advisory
 	// outcomes holds each answer from when it is made until its turn comes.
@@ -201,7 +207,11 @@ func (b *batchRun) answer(ctx context.Context, job batchJob, claims []ranking.Cl
 		}
 		return outcome{r, unreadable}
 	}
-	r, err := b.tracer.RankAmong(ctx, b.advisories[job.place], job.source, nil, claims)
+	r, err := b.tracer.rankAs(ctx, b.advisories[job.place], job.source, nil, func(v *View) *View {
+		adapted := *v.Among(claims)
+		adapted.reading = b.depth
+		return &adapted
+	})
 	if err != nil {
 		return outcome{b.without(job, err), err}
 	}

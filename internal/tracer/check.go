@@ -52,7 +52,7 @@ func (t *Tracer) CheckRef(ctx context.Context, a Answered, ref string) (result.F
 }
 
 func (t *Tracer) answerForCheck(ctx context.Context, advisories []advisory.Advisory, b Batch) (checks []*check, failures []error) {
-	for r, err := range t.All(ctx, advisories, b) {
+	for r, err := range t.all(ctx, advisories, b, reading{fixOnly: true}) {
 		checks = append(checks, newCheck(b.answered(r)))
 		failures = append(failures, err)
 	}

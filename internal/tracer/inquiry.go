@@ -75,7 +75,7 @@ func (q *inquiry) candidates(ctx context.Context, req ranking.Request) ([]candid
 	if err != nil {
 		return nil, err
 	}
-	ranked, err := q.Candidates(ctx, req)
+	ranked, err := q.rank(ctx, req)
 	if err != nil {
 		return nil, err
 	}

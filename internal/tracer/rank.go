@@ -19,12 +19,17 @@ func (t *Tracer) Rank(ctx context.Context, a advisory.Advisory, src Source, verd
 }
 
 // RankAmong is [Tracer.Rank] with the claims of the repository's advisories.
-func (t *Tracer) RankAmong(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict, claims []ranking.Claim) (r result.Result, err error) {
+func (t *Tracer) RankAmong(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict, claims []ranking.Claim) (result.Result, error) {
+	return t.rankAs(ctx, a, src, verdicts, func(v *View) *View { return v.Among(claims) })
+}
+
+// rankAs answers on the view that adapt makes of the repository's.
+func (t *Tracer) rankAs(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict, adapt func(*View) *View) (r result.Result, err error) {
 	if a.Rejected {
 		return Retracted(a), nil
 	}
 	err = t.With(ctx, src, func(v *View) (err error) {
-		r, err = v.Among(claims).Answer(ctx, a, src, verdicts)
+		r, err = adapt(v).Answer(ctx, a, src, verdicts)
 		return err
 	})
 	if err != nil {
@@ -70,7 +75,7 @@ func (q *inquiry) answer(ctx context.Context, req ranking.Request, r *result.Res
 
 	fixes := fixesOf(*r, list)
 	q.checkReleases(fixes)
-	if !q.shallow {
+	if !q.shallow && !q.fixOnly {
 		r.Affected = q.assess(fixes)
 	}
 	if err := q.code.Err(); err != nil && ctx.Err() == nil {
