@@ -87,7 +87,10 @@ func (s *search) accept(commit int32) {
 func (s *search) byLastingContent() {
 	lacking := slices.DeleteFunc(slices.Clone(s.Revisions), func(c int32) bool { return !s.isOpen(c) })
 	tips := s.history.Tips(lacking)
-	for _, tip := range tips[:min(len(tips), maxTips)] {
+	// An old branch that is merged forward is no tip, so the releases just after the fix are read too.
+	next := slices.DeleteFunc(lacking, func(c int32) bool { return s.timeOf(c) < s.timeOf(s.fix.Commit) })
+	slices.SortFunc(next, s.history.ByAge)
+	for _, tip := range slices.Concat(tips[:min(len(tips), maxTips)], next[:min(len(next), maxTips/2)]) {
 		if !s.isOpen(tip) || !s.hasFix(tip) {
 			continue
 		}
@@ -134,7 +137,7 @@ func (s *search) inWindow(w Window) {
 		return
 	}
 	suspects := slices.DeleteFunc(slices.Clone(w.Commits), func(c int32) bool {
-		return !s.sharesFile(c) && !s.speaksAlike(c)
+		return !s.sharesFile(c) && !s.speaksAlike(c) && !s.sharesTicket(c)
 	})
 	best, bestScore := int32(-1), 0.0
 	for _, c := range s.nearest(suspects) {
@@ -162,7 +165,7 @@ func (s *search) alikeInWords() []int32 {
 	var list []int32
 	for i := range s.history.Log.Commits {
 		c := int32(i)
-		if s.apart(c) < 90*day && s.isOpen(c) && (s.speaksAlike(c) || s.namesFix(c)) {
+		if s.apart(c) < 90*day && s.isOpen(c) && (s.speaksAlike(c) || s.sharesTicket(c) || s.namesFix(c)) {
 			list = append(list, c)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/code/flaw"
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/git/equivalent"
+	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
 // maxCompared is the number of files above which a commit's words are not read.
@@ -29,8 +30,12 @@ type evidence struct {
 	echo float64
 	// names is true if the message names the advisory or the fix's hash.
 	names bool
-	// speaksAlike is true if it has much the fix's subject, or its ticket.
+	// speaksAlike is true if it has much the fix's subject.
 	speaksAlike bool
+	// sameTicket is true if it names the fix's ticket.
+	sameTicket bool
+	// stranger is true if it names another advisory, or is much older than the fix.
+	stranger bool
 	// sameHand is true if the fix's author made it within days, or it calls itself a backport.
 	sameHand                   bool
 	sharesFile, sharesFunction bool
@@ -45,7 +50,11 @@ func (e evidence) suffices() bool {
 		return true
 	case e.names:
 		return e.sharesFile || !e.leavesFlaw
-	case e.speaksAlike:
+	case e.stranger:
+		return false
+	case e.sameTicket && e.speaksAlike && e.sameHand && !e.leavesFlaw:
+		return true
+	case e.speaksAlike || e.sameTicket:
 		return likeness >= 0.3 || e.sharesFunction && e.sameHand && !e.leavesFlaw
 	}
 	return e.sameHand && e.sharesFile && likeness >= 0.5
@@ -57,9 +66,11 @@ func (e evidence) inWindow() float64 {
 	switch {
 	case e.suffices():
 		return 2 + likeness
+	case e.stranger:
+		return 0
 	case likeness >= 0.3 && e.sharesFile:
 		return 1 + likeness
-	case e.sharesFile && e.speaksAlike, e.sharesFunction && (e.sameHand || !e.leavesFlaw):
+	case e.sharesFile && (e.speaksAlike || e.sameTicket), e.sharesFunction && (e.sameHand || !e.leavesFlaw):
 		return 0.1 + likeness
 	}
 	return 0
@@ -73,6 +84,8 @@ func (s *search) weigh(commit int32) evidence {
 	e := evidence{
 		names:       s.namesFix(commit),
 		speaksAlike: s.speaksAlike(commit),
+		sameTicket:  s.sharesTicket(commit),
+		stranger:    s.isStranger(commit),
 		sameHand:    c.Author == fix.Author && s.apart(commit) < 14*day || saysBackport.MatchString(c.Message) && s.apart(commit) < 90*day,
 		sharesFile:  s.sharesFile(commit),
 	}
@@ -80,7 +93,7 @@ func (s *search) weigh(commit int32) evidence {
 	e.mends = s.mends(commit)
 	e.progress = after.Profile.Fixed - before.Profile.Fixed
 	e.leavesFlaw = after.State() == flaw.Vulnerable && after.Profile.Flawed >= before.Profile.Flawed
-	worthReading := e.names || e.speaksAlike || e.sharesFile && (e.sameHand || s.inAnyWindow(commit))
+	worthReading := e.names || !e.stranger && (e.speaksAlike || e.sameTicket || e.sharesFile && (e.sameHand || s.inAnyWindow(commit)))
 	if e.mends || !worthReading || c.FileCount > maxCompared {
 		return e
 	}
@@ -114,8 +127,26 @@ func (s *search) speaksAlike(commit int32) bool {
 	message := s.history.Log.Commits[commit].Message
 	return slices.ContainsFunc(s.Known, func(known int32) bool {
 		other := s.history.Log.Commits[known].Message
-		return !strings.HasPrefix(other, "Merge ") && equivalent.SubjectOverlap(message, other) >= alike || equivalent.ShareTicket(message, other)
+		return !strings.HasPrefix(other, "Merge ") && equivalent.SubjectOverlap(message, other) >= alike
 	})
+}
+
+func (s *search) sharesTicket(commit int32) bool {
+	message := s.history.Log.Commits[commit].Message
+	return slices.ContainsFunc(s.Known, func(known int32) bool { return equivalent.ShareTicket(message, s.history.Log.Commits[known].Message) })
+}
+
+// isStranger tells whether a commit is likely another flaw's fix. A project's
+// fixes often share their words, their author and their function.
+func (s *search) isStranger(commit int32) bool {
+	const headStart = 30 * day // a fix may reach an old branch first
+	namesOther := false
+	query.Citations(s.history.Log.Commits[commit].Message, func(key string) {
+		namesOther = namesOther || query.IsAdvisory(key) && !slices.ContainsFunc(s.Known, func(known int32) bool {
+			return strings.Contains(strings.ToUpper(s.history.Log.Commits[known].Message), key)
+		})
+	})
+	return namesOther || s.timeOf(commit) < s.history.Log.Commits[s.fix.Commit].AuthorTime-headStart
 }
 
 // sharesFile tells whether a commit changes a file of the name of one of the fix's.

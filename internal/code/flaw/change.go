@@ -137,3 +137,10 @@ func (c *Change) Touches(file string) bool {
 	stem := Stem(file)
 	return slices.ContainsFunc(c.Probes, func(p *Probe) bool { return Stem(p.Path) == stem || Stem(p.OldPath) == stem })
 }
+
+// OnlyAdds tells whether the change removes no line.
+func (c *Change) OnlyAdds() bool {
+	return !slices.ContainsFunc(c.Probes, func(p *Probe) bool {
+		return slices.ContainsFunc(p.Sites, func(s Site) bool { return s.Shape == Replaces || s.Shape == Deletes })
+	})
+}

@@ -44,29 +44,45 @@ func Trace(h *tracking.History, q Question) (Origin, bool) {
 	}
 	revisions := forks(h, q)
 	epochs := t.Survey(revisions)
+	last, released := lastBefore(q)
 	for i := 1; i < len(epochs); i++ {
 		newer, older := revisions[epochs[i-1].Oldest], revisions[epochs[i].Newest]
 		o := Origin{tracker: t, with: t.At(newer).Profile, without: t.At(older).Profile}
-		hinted := slices.ContainsFunc(q.Hints, func(c int32) bool { return h.Ancestors(newer).Has(c) && !h.Ancestors(older).Has(c) })
-		// Advisories are about released flaws, so code that no release has had is a rewrite.
-		released := epochs[i-1].Oldest > 0 || slices.ContainsFunc(q.Releases, func(r release.Release) bool {
-			return r.Holds(newer) && !r.Holds(q.From)
+		hinted := o.with.Distance(o.without) >= noticeable && slices.ContainsFunc(q.Hints, func(c int32) bool {
+			return h.Ancestors(newer).Has(c) && !h.Ancestors(older).Has(c)
 		})
-		gone := t.At(older).Gone()
-		if t.At(older).Unread || !gone && !(released && o.isClear()) && !(hinted && o.with.Distance(o.without) >= noticeable) {
-			continue
-		}
-		if !released && len(q.Releases) > 0 && !hinted {
+		// Advisories are about released flaws, so code that the last release lacks is a rewrite.
+		shipped := !released || last.Holds(newer) || o.Has(last.Commit)
+		recurs := slices.ContainsFunc(epochs[i:], func(e tracking.Epoch) bool { return t.At(revisions[e.Newest]).Profile.Flawed >= o.with.Flawed })
+		switch {
+		case t.At(older).Unread:
+		case t.At(older).Gone() && !shipped:
 			return Origin{}, false
+		case t.At(older).Gone(), shipped && (hinted || o.isClear() && !recurs):
+			o.Commit = t.Turn(newer, older)
+			o.Signs = o.signs(h, q.From, i)
+			return o, true
 		}
-		o.Commit = t.Turn(newer, older)
-		o.Signs = o.signs(h, q.From, i)
-		return o, true
 	}
 	chain := h.Chain(revisions[len(revisions)-1])
 	o := Origin{Commit: chain[len(chain)-1], tracker: t, with: t.At(chain[len(chain)-1]).Profile}
 	o.Signs = o.signs(h, q.From, len(epochs))
 	return o, true
+}
+
+// lastBefore returns the release just below the first that has the fix, or the highest if none has.
+func lastBefore(q Question) (last release.Release, ok bool) {
+	for _, r := range q.Releases {
+		switch {
+		case !r.Final || r.Family > 0:
+		case r.Holds(q.From):
+			return last, ok
+		default:
+			last = r
+			ok = true
+		}
+	}
+	return last, ok
 }
 
 // noticeable is the least distance between profiles that bears out a hint.
@@ -82,7 +98,12 @@ func (o Origin) isClear() bool {
 		regressed = 0.2
 	)
 	missing := o.without.Flawed < few && o.with.Flawed-o.without.Flawed >= fall
-	return missing && (o.without.Likeness <= o.with.Likeness/2 || o.without.Fixed-o.with.Fixed > regressed)
+	halved := o.without.Likeness <= o.with.Likeness/2
+	if o.tracker.Change.OnlyAdds() {
+		// Its flawed lines are just a seam, which any edit nearby would break.
+		halved = o.without.Context <= o.with.Context/2
+	}
+	return missing && (halved || o.without.Fixed-o.with.Fixed > regressed)
 }
 
 // forks returns the commit before the fix, the commits on its line from which

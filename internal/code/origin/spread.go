@@ -105,7 +105,7 @@ func (s *Spread) addOtherBranches(h *tracking.History, statement affected.Statem
 
 var (
 	blames = regexp.MustCompile(`(?i)(?:\bfixes:|\b(?:introduced|regress\w*|broken|caused)\s+(?:\w+\s+){0,3}?(?:in|by|from|since|with))\s+(?:commit:?\s+)?([0-9a-f]{7,40})\b`)
-	guards = regexp.MustCompile(`(?i)secur|vulnerab|\bCVE-|\bGHSA-|exploit|attack|inject|traversal|overflow|\bxss\b|\bx?dos\b|redos|sanit|escap|refuse|reject|prevent|forbid|disallow`)
+	guards = regexp.MustCompile(`(?i)secur|vulnerab|\bCVE-|\bGHSA-|exploit|attack|inject|traversal|overflow|\bxss\b|\bx?dos\b|redos|sanit|escap(?:e|ing)\b|refuse|reject|prevent|forbid|disallow`)
 )
 
 // blamed returns the commits that a fix's message says it mends.
