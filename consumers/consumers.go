@@ -12,6 +12,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -53,8 +54,10 @@ type Workers struct {
 	finder *locate.Finder
 	// indexedState maps a repository's key to the State that this process's index has.
 	indexedState sync.Map
-	watched      watchList
-	stakes       stakeCache
+	// ranking is true if this process publishes results.
+	ranking atomic.Bool
+	watched watchList
+	stakes  stakeCache
 }
 
 // New returns workers that do nothing until one of their methods runs.

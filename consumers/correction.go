@@ -25,7 +25,7 @@ func corrected(in arrival, dossiers []*ledger.Dossier) (arrival, bool) {
 	if newest.Advisory.ID == in.record.ID || slices.Contains(in.cves, newest.Advisory.ID) {
 		return in, false
 	}
-	again := arrival{Message: in.Message, record: newest.Advisory}
+	again := arrival{Message: in.Message, record: newest.Advisory, replayed: in.replayed}
 	again.Time = newest.Received
 	for _, d := range dossiers {
 		if r, ok := d.Records[slot]; ok && r.Compare(newest) == 0 && advisory.IsCVE(r.Advisory.ID) {

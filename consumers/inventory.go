@@ -72,17 +72,15 @@ func (w *Workers) passesOver(ctx context.Context, r routing, question *locate.Qu
 		return false, nil
 	}
 	last, err := w.o.Ledger.Answer(ctx, r.dossier)
-	return last.Revision == 0, err
+	if err != nil || last.Revision > 0 {
+		return false, err
+	}
+	return true, w.o.Ledger.NoteChecked(ctx, r.dossier, last)
 }
 
 // routePassedOver sends on the advisories that concern what is now in use. Routing ignores those that have their answer.
 func (w *Workers) routePassedOver(ctx context.Context, now *inventory.Snapshot) error {
-	position, err := w.o.Ledger.Position(ctx)
-	if err != nil {
-		return err
-	}
-	skipNone := func(string) bool { return false }
-	return w.o.Ledger.DossiersBetween(ctx, ledger.Position{}, position, skipNone, func(d *ledger.Dossier) error {
+	return w.o.Ledger.Dossiers(ctx, func(d *ledger.Dossier) error {
 		if len(d.Records) == 0 {
 			return nil
 		}

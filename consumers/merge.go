@@ -38,7 +38,12 @@ type arrival struct {
 	// cves are all that the message's record names.
 	cves      []string
 	submitted bool
+	// replayed is true if it is merged again after a loss. A sweep then finds what needs an answer.
+	replayed bool
 }
+
+// isPlain reports whether the record has no id but one CVE's, and so concerns one dossier.
+func (in arrival) isPlain() bool { return len(in.cves) == 1 && len(in.record.Aliases) == 0 }
 
 func (in arrival) stored() ledger.Record {
 	return ledger.Record{Advisory: in.record, Received: in.Time}
@@ -55,8 +60,10 @@ func (w *Workers) mergeMessage(ctx context.Context, m bus.Message, submitted boo
 	record.Aliases = record.Aliases[:min(len(record.Aliases), maxIDs)]
 	record.Aliases = slices.DeleteFunc(record.Aliases, func(id string) bool { return !ledger.UsableID(id) })
 	cves := slices.DeleteFunc(record.IDs(), func(id string) bool { return !advisory.IsCVE(id) })
+	loss, unmended := w.o.Ledger.Losses().Unmended()
+	replayed := unmended && m.Time.Before(loss.At)
 	for _, record := range record.PerCVE() {
-		in := arrival{Message: m, record: record, cves: cves, submitted: submitted}
+		in := arrival{Message: m, record: record, cves: cves, submitted: submitted, replayed: replayed}
 		if err := repeatOnConflict(func() error { return w.merge(ctx, in) }); err != nil {
 			return err
 		}
@@ -110,10 +117,13 @@ func (w *Workers) merge(ctx context.Context, in arrival) error {
 	}
 	for i, home := range homes {
 		// Trigger is stored, so a crash between the two writes repeats this one.
-		if home.Trigger == in.Sequence {
-			if err := w.route(ctx, home, before[i], ledger.LaneOf(in.Message)); err != nil {
-				return err
-			}
+		if home.Trigger != in.Sequence || in.replayed {
+			continue
+		}
+		r := routingOfEdit(home, before[i], ledger.LaneOf(in.Message))
+		r.lastStep = in.isPlain() && !outdated
+		if err := w.steer(ctx, r); err != nil {
+			return err
 		}
 	}
 	return w.confirm(ctx, in.record, slices.Concat(dossiers, homes), homes)
@@ -156,7 +166,11 @@ func (w *Workers) confirm(ctx context.Context, record advisory.Advisory, read, h
 
 // file puts the record into home, with what the other dossiers hold of the same flaw.
 func (w *Workers) file(ctx context.Context, home *ledger.Dossier, in arrival, dossiers []*ledger.Dossier, fingerprint string) error {
-	news := in.submitted || home.Version == 0
+	filed, held := home.Records[ledger.Slot(in.record)]
+	if in.replayed && held && filed.Compare(in.stored()) >= 0 {
+		return nil
+	}
+	news := in.submitted && !in.replayed || home.Version == 0
 	for _, d := range dossiers {
 		if d == home {
 			continue

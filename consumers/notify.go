@@ -50,6 +50,9 @@ func (w *Workers) Notify(ctx context.Context, sink *chat.Sink, q *bus.Queue) {
 }
 
 func (n *notifier) handle(ctx context.Context, m bus.Message) error {
+	if ledger.IsRestored(m) {
+		return nil
+	}
 	r, err := ledger.DecodeResult(m)
 	if err != nil {
 		return err

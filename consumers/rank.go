@@ -1,6 +1,7 @@
 package consumers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ const stale = "stale"
 
 // Rank answers advisories, that many at once in each lane, until ctx ends.
 func (w *Workers) Rank(ctx context.Context, workers int) {
+	w.ranking.Store(true)
 	group := workerGroup{Workers: w}
 	for _, q := range w.o.Queues.Rank {
 		group.start(ctx, ledger.Rank, q, workers, w.rankMessage)
@@ -65,11 +67,11 @@ func (w *Workers) read(ctx context.Context, id string) (in inputs, err error) {
 
 // recheck returns [bus.ErrConflict] if the inputs have changed since they were read.
 func (w *Workers) recheck(ctx context.Context, in inputs) error {
-	d, err := w.o.Ledger.Entry(ctx, in.dossier.ID)
+	version, err := w.o.Ledger.Version(ctx, in.dossier.ID)
 	if err != nil {
 		return err
 	}
-	same := d.Version == in.dossier.Version
+	same := version == in.dossier.Version
 	if same && in.repo != nil {
 		repo, err := w.o.Ledger.Repository(ctx, in.repo.Key)
 		if err != nil {
@@ -99,10 +101,17 @@ func (w *Workers) rankMessage(ctx context.Context, m bus.Message) error {
 }
 
 func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
+	if err := w.awaitMending(ctx); err != nil {
+		return err
+	}
 	in, err := w.read(ctx, job.ID)
 	if err != nil {
 		return err
 	}
+	return w.rankFrom(ctx, job, in)
+}
+
+func (w *Workers) rankFrom(ctx context.Context, job ledger.RankJob, in inputs) error {
 	choosing := in.dossier.Location.Choosing && job.Cause != ledger.Judged
 	if choosing || in.awaitsFetch(job.Cause) {
 		return nil // The job that it waits for will send it again.
@@ -111,8 +120,11 @@ func (w *Workers) rank(ctx context.Context, job ledger.RankJob) error {
 	if err != nil {
 		return err
 	}
+	if recovered, err := w.recoverCuration(ctx, in.dossier, last, false); recovered || err != nil {
+		return cmp.Or(err, bus.ErrConflict)
+	}
 	if in.repo != nil && in.repo.Unwatched && !in.dossier.Backfill && last.Revision == 0 {
-		return nil
+		return w.o.Ledger.NoteChecked(ctx, in.dossier, last)
 	}
 	var next result.Result
 	failure := bus.Guard(func() (err error) {
@@ -227,7 +239,7 @@ func (w *Workers) publish(ctx context.Context, in inputs, last ledger.Answer, ne
 		// A late fix is news, whatever brought the advisory.
 		lateFix := cause != ledger.AdvisoryChanged && wasRanked(last.Result) && !onlyYields(last.Result, next, cause)
 		next.Backfill = in.dossier.Backfill && sameVerdicts(last.Result, next) && !lateFix
-		next.Revision = last.Revision + 1
+		next.Revision = last.NextRevision()
 		next.Updated = time.Now().UTC()
 		if err := w.withdrawStake(ctx, last.Result, next); err != nil {
 			return err
@@ -237,9 +249,16 @@ func (w *Workers) publish(ctx context.Context, in inputs, last ledger.Answer, ne
 		}
 		w.o.Metrics.Results.WithLabelValues(string(next.Status)).Inc()
 		w.o.Logger.Info("published a result", "id", next.ID, "revision", next.Revision, "status", next.Status, "change", next.Change)
+	} else if cause == ledger.AdvisoryChanged {
+		if err := w.o.Ledger.NoteChecked(ctx, in.dossier, last); err != nil {
+			return err
+		}
 	}
 	if err := w.o.Ledger.DropFormer(ctx, in.dossier); err != nil {
 		return err
+	}
+	if last.Revision == 0 {
+		return nil
 	}
 	// A worker with newer inputs may have compared them with last, and found nothing to say.
 	return w.recheck(ctx, in)

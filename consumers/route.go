@@ -12,9 +12,6 @@ import (
 	"github.com/patchtrace/patchtrace/result"
 )
 
-// companionWait holds back `no_repository`, since the record that names one often comes next.
-const companionWait = time.Second
-
 // routing is one advisory on its way to a repository.
 type routing struct {
 	dossier  *ledger.Dossier
@@ -24,12 +21,18 @@ type routing struct {
 	followed string
 	// edited is true if its records have changed, so that it is ranked again in any case.
 	edited bool
+	// lastStep is true if its message needs no more work afterwards, and so may end in a [bus.Sequel].
+	lastStep bool
 }
 
 // route sends an advisory whose records have changed to its repository's index, or to be answered without one.
 func (w *Workers) route(ctx context.Context, d *ledger.Dossier, before advisory.Advisory, lane ledger.Lane) error {
+	return w.steer(ctx, routingOfEdit(d, before, lane))
+}
+
+func routingOfEdit(d *ledger.Dossier, before advisory.Advisory, lane ledger.Lane) routing {
 	followed := d.Location.ChoiceFor(before).URL
-	return w.steer(ctx, routing{dossier: d, advisory: d.Advisory(), lane: lane, followed: followed, edited: true})
+	return routing{dossier: d, advisory: d.Advisory(), lane: lane, followed: followed, edited: true}
 }
 
 // routeMessage sends an advisory on if a curator's word, a lesson or a new catalog gives it another repository.
@@ -55,12 +58,16 @@ func (w *Workers) readRouting(ctx context.Context, id string, lane ledger.Lane) 
 	}
 	a := d.Advisory()
 	if lane == "" {
-		lane = ledger.Bulk
-		if !d.Backfill && time.Since(a.Published) <= ledger.NewsFor {
-			lane = ledger.News
-		}
+		lane = laneByAge(d, a)
 	}
 	return routing{dossier: d, advisory: a, lane: lane, followed: d.Location.ChoiceFor(a).URL}, true, nil
+}
+
+func laneByAge(d *ledger.Dossier, a advisory.Advisory) ledger.Lane {
+	if !d.Backfill && time.Since(a.Published) <= ledger.NewsFor {
+		return ledger.News
+	}
+	return ledger.Bulk
 }
 
 // steer chooses the repository at once if it can, and otherwise leaves that to a choose job.
@@ -137,7 +144,7 @@ func (w *Workers) settle(ctx context.Context, r routing, choice locate.Choice) e
 			return err
 		}
 	}
-	return w.send(ctx, r, choice.URL)
+	return w.send(ctx, r, choice)
 }
 
 func restsOn(r result.Result, choice locate.Choice) bool {
@@ -148,14 +155,11 @@ func restsOn(r result.Result, choice locate.Choice) bool {
 func sameRepository(a, b string) bool { return ledger.RepositoryKey(a) == ledger.RepositoryKey(b) }
 
 // send has an advisory follow a repository, or be answered without one.
-func (w *Workers) send(ctx context.Context, r routing, url string) error {
+func (w *Workers) send(ctx context.Context, r routing, choice locate.Choice) error {
 	d := r.dossier
+	url := choice.URL
 	if url == "" || r.advisory.Rejected {
-		job := ledger.RankJob{ID: d.ID, Lane: r.lane, Cause: ledger.AdvisoryChanged}
-		if !r.advisory.Rejected {
-			job.RetryAt = time.Now().Add(companionWait)
-		}
-		return w.o.Ledger.QueueRank(ctx, job)
+		return w.answerUnlocated(ctx, r, choice)
 	}
 	follower := ledger.Follower{ID: d.ID, URL: url, Received: d.Received, Lane: r.lane, Published: r.advisory.Published, Backfill: d.Backfill}
 	if err := w.o.Ledger.Follow(ctx, follower); err != nil {

@@ -120,7 +120,16 @@ func (c *Client) dossier(ctx context.Context, id string) (*ledger.Dossier, error
 	if err != nil {
 		return nil, err
 	}
-	if d.Version == 0 || !d.GoesBy(id) {
+	known := d.Version > 0 && d.GoesBy(id)
+	if d.Version == 0 && ledger.UsableID(id) {
+		// A result outlives the loss of its records.
+		answer, err := c.ledger.Answer(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		known = answer.Revision > 0
+	}
+	if !known {
 		return nil, fmt.Errorf("advisory %.40s: %w", id, ErrNotFound)
 	}
 	return d, nil

@@ -44,6 +44,7 @@ type Daemon struct {
 	workers *consumers.Workers
 	addr    string
 	health  health
+	guard   *guard
 	failed  chan error
 
 	// jobs run from the end of Start until Close. closers then run, the last first.
@@ -62,7 +63,7 @@ func Start(ctx context.Context, c Config) (*Daemon, error) {
 	}
 	c = c.withDefaults()
 	work, stop := context.WithCancel(context.WithoutCancel(ctx))
-	d := &Daemon{config: c, log: c.Logger, metrics: metrics.New(), failed: make(chan error, 1), stop: stop}
+	d := &Daemon{config: c, log: c.Logger, metrics: metrics.New(), guard: new(guard), failed: make(chan error, 1), stop: stop}
 	d.close = sync.OnceValue(d.shutDown)
 	for _, step := range []func(context.Context) error{d.lockData, d.openLedger, d.openWorkers, d.openPollers, d.openHTTP} {
 		if err := step(ctx); err != nil {
@@ -130,6 +131,7 @@ func (d *Daemon) lockData(context.Context) error {
 		return fmt.Errorf("the data folder %s is in use by another `patchtrace serve`; give each process its own --data", c.Tracer.Data)
 	}
 	d.closers = append(d.closers, lock.Close)
+	d.guard = openGuard(c.Tracer.Data)
 	return nil
 }
 
@@ -139,15 +141,21 @@ func (d *Daemon) openLedger(ctx context.Context) (err error) {
 	options := []nats.Option{nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 		d.log.Debug("the NATS connection reports an error", "error", err)
 	})}
-	if d.natsURL = n.URL; n.URL == "" {
+	symptoms := ledger.Symptoms{}
+	d.natsURL = n.URL
+	if n.URL == "" {
+		store := storeDir(d.config)
+		symptoms = d.guard.inspectBlocks(store)
 		if d.server, err = startEmbedded(d.config); err != nil {
 			return err
 		}
 		d.closers = append(d.closers, func() error {
 			d.server.stop()
+			d.guard.noteStop(store)
 			return nil
 		})
-		d.natsURL, options = d.server.url(), append(options, nats.InProcessServer(d.server))
+		d.natsURL = d.server.url()
+		options = append(options, nats.InProcessServer(d.server))
 	}
 	conn, err := n.connect(options...)
 	if err != nil {
@@ -159,21 +167,22 @@ func (d *Daemon) openLedger(ctx context.Context) (err error) {
 		return nil
 	})
 	return d.patiently(ctx, func() (err error) {
-		if d.ledger, d.queues, err = d.createStreams(ctx, conn); err == nil && d.server != nil {
-			// Their holder was this folder's last daemon, which is gone.
-			err = d.ledger.FreeLeases(ctx)
+		if d.ledger, err = d.createLedger(ctx, conn); err != nil {
+			return err
 		}
-		return err
+		if err := d.guard.inspectAtStart(ctx, d.ledger, symptoms, d.server != nil); err != nil {
+			return err
+		}
+		if d.queues, err = d.ledger.Queues(ctx); err != nil || d.server == nil {
+			return err
+		}
+		// Their holder was this folder's last daemon, which is gone.
+		return d.ledger.FreeLeases(ctx)
 	})
 }
 
-func (d *Daemon) createStreams(ctx context.Context, conn *nats.Conn) (*ledger.Ledger, ledger.Queues, error) {
-	l, err := ledger.Create(ctx, conn, ledger.Options{Replicas: d.config.Replicas, LeaseTTL: d.config.LeaseTTL})
-	if err != nil {
-		return nil, ledger.Queues{}, err
-	}
-	queues, err := l.Queues(ctx)
-	return l, queues, err
+func (d *Daemon) createLedger(ctx context.Context, conn *nats.Conn) (*ledger.Ledger, error) {
+	return ledger.Create(ctx, conn, ledger.Options{Replicas: d.config.Replicas, LeaseTTL: d.config.LeaseTTL, Alone: d.server != nil})
 }
 
 // patiently repeats fn while a cluster may be choosing its leaders.
@@ -218,6 +227,9 @@ func (d *Daemon) openWorkers(ctx context.Context) error {
 	d.workers = w
 	if c.has(RoleIndex) {
 		d.jobs = append(d.jobs, w.Merge, func(ctx context.Context) { w.Index(ctx, c.IndexWorkers) })
+		// After a crash the files could not be checked, so what they hold is.
+		atOnce := d.server != nil && d.guard.crashed
+		d.jobs = append(d.jobs, func(ctx context.Context) { w.Sweep(ctx, atOnce) })
 	}
 	if c.has(RoleRank) {
 		diffs, err := bus.Answer(d.ledger.Conn(), ledger.DiffCall, w.Diff)

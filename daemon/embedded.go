@@ -29,11 +29,13 @@ type embedded struct {
 	current atomic.Pointer[server.Server]
 }
 
+func storeDir(c Config) string { return filepath.Join(c.Tracer.Data, "nats") }
+
 func startEmbedded(c Config) (*embedded, error) {
 	e := &embedded{log: c.Logger, options: server.Options{
 		ServerName: "patchtrace", NoSigs: true, DontListen: c.NATSListen == Off,
 		Authorization: c.NATS.Token, Username: c.NATS.User, Password: c.NATS.Password,
-		JetStream: true, StoreDir: filepath.Join(c.Tracer.Data, "nats"), JetStreamMaxStore: maxStore, JetStreamMaxMemory: -1,
+		JetStream: true, StoreDir: storeDir(c), JetStreamMaxStore: maxStore, JetStreamMaxMemory: -1,
 		// By default a write is acknowledged up to two minutes before it is on disk.
 		SyncAlways: true,
 	}}

@@ -46,17 +46,29 @@ func (d *Daemon) check(ctx context.Context) {
 		return
 	}
 	was := d.health.swap(err)
-	if err == nil {
-		d.metrics.Ready.Set(1)
-		if was != nil {
-			d.log.Info("JetStream takes writes again")
-		}
-		return
-	}
-	d.metrics.Ready.Set(0)
-	if was == nil {
+	switch {
+	case err == nil && was != nil:
+		d.log.Info("JetStream takes writes again")
+	case err != nil && was == nil:
 		d.log.Error("JetStream takes no writes; work waits until it does", "error", err)
 	}
+	d.announceLosses()
+	if d.whyUnready() == "" {
+		d.metrics.Ready.Set(1)
+	} else {
+		d.metrics.Ready.Set(0)
+	}
+}
+
+// whyUnready is empty if the daemon is ready.
+func (d *Daemon) whyUnready() string {
+	if d.health.get() != nil || !d.ledger.Conn().IsConnected() {
+		return "JetStream takes no writes; the log says why"
+	}
+	if loss, unmended := d.ledger.Losses().Unmended(); unmended {
+		return "stored data was lost or restored, and the rest is being rebuilt: " + loss.What
+	}
+	return ""
 }
 
 func (d *Daemon) probe(ctx context.Context) error {
@@ -76,13 +88,28 @@ func (d *Daemon) probe(ctx context.Context) error {
 		return errors.New("not connected to NATS")
 	}
 	err := d.ledger.Probe(ctx)
-	if errors.Is(err, jetstream.ErrNoStreamResponse) {
-		// The server may have come back with an empty disk. Streams are bound by name.
-		if _, _, err = d.createStreams(ctx, conn); err == nil {
-			err = d.ledger.Probe(ctx)
-		}
+	if err == nil {
+		err = d.guard.inspect(ctx, d.ledger)
+	}
+	if errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, bus.ErrNotFound) {
+		return d.recreateStreams(ctx)
 	}
 	return err
+}
+
+// recreateStreams serves a server that has come back without them. They are bound by name.
+func (d *Daemon) recreateStreams(ctx context.Context) error {
+	l, err := d.createLedger(ctx, d.ledger.Conn())
+	if err != nil {
+		return err
+	}
+	if err := d.guard.inspect(ctx, d.ledger); err != nil {
+		return err
+	}
+	if _, err := l.Queues(ctx); err != nil {
+		return err
+	}
+	return d.ledger.Probe(ctx)
 }
 
 // measure sets the gauges that are read from JetStream, and so agree across processes.

@@ -25,8 +25,8 @@ func (d *Daemon) openHTTP(context.Context) error {
 		_, _ = fmt.Fprintln(w, "ok")
 	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if d.health.get() != nil || !d.ledger.Conn().IsConnected() {
-			http.Error(w, "JetStream takes no writes; the log says why", http.StatusServiceUnavailable)
+		if why := d.whyUnready(); why != "" {
+			http.Error(w, why, http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = fmt.Fprintln(w, "ok")

@@ -104,15 +104,18 @@ func (l *lister) feed(ctx context.Context, rows *listing.Listing) error {
 	if err := l.ledger.ResultsBetween(ctx, from, to, rows.Put); err != nil {
 		return err
 	}
-	err = l.ledger.DossiersBetween(ctx, from, to, rows.Answered, func(d *ledger.Dossier) error {
-		switch {
-		case rows.Answered(d.ID):
+	dropWaiting := func(id string) error {
+		if rows.Answered(id) {
 			return nil
-		case d.AliasOf != "":
-			return rows.Remove(d.ID)
+		}
+		return rows.Remove(id)
+	}
+	err = l.ledger.StateBetween(ctx, from, to, ledger.Tail{Skip: rows.Answered, PassedOver: dropWaiting, Dossier: func(d *ledger.Dossier) error {
+		if d.AliasOf != "" || rows.Answered(d.ID) {
+			return dropWaiting(d.ID)
 		}
 		return rows.Put(waiting(d))
-	})
+	}})
 	if err != nil {
 		return err
 	}

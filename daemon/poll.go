@@ -129,6 +129,9 @@ func (p *poller) tick(ctx context.Context) time.Time {
 		state.Cursor, err = "", nil
 	}
 	if err == nil {
+		err = p.rewind(&state)
+	}
+	if err == nil {
 		// A restart does not lift a rate limit.
 		if time.Now().Before(state.LimitedUntil) {
 			return state.LimitedUntil
@@ -150,6 +153,27 @@ func (p *poller) tick(ctx context.Context) time.Time {
 		p.log.Warn("could not poll the feed; trying again, less often, until it works", "feed", p.name, "error", err)
 	}
 	return p.nextPoll(state, p.failures)
+}
+
+// rewind starts the feed afresh, far enough back, if records may have been lost since it last did.
+func (p *poller) rewind(state *ledger.Feed) error {
+	since := p.ledger.Losses().RecordsSince(state.Rewound)
+	if since.IsZero() {
+		return nil
+	}
+	if !state.LastSuccess.IsZero() && state.LastSuccess.Before(since) {
+		since = state.LastSuccess
+	}
+	config := p.config
+	config.Lookback += max(time.Since(since), 0)
+	feed, err := config.openFeed(p.name)
+	if err != nil {
+		return err
+	}
+	p.feed = feed
+	state.Cursor = ""
+	state.Rewound = time.Now().UTC()
+	return nil
 }
 
 // nextPoll returns when to poll after that many failures in a row.

@@ -43,6 +43,8 @@ type commandLine struct {
 	Index        indexCommand   `cmd:"" help:"Bring a repository's index up to date."`
 	Submit       submitCommand  `cmd:"" help:"Hand advisories to a running daemon."`
 	Results      resultsCommand `cmd:"" help:"Print a running daemon's results."`
+	Backup       backupCommand  `cmd:"" help:"Save a running daemon's records, verdicts and results to a file."`
+	Restore      restoreCommand `cmd:"" help:"Give a running daemon what a backup has and it lacks."`
 	Health       healthCommand  `cmd:"" help:"Ask a running daemon whether it is ready."`
 	Eval         evalCommand    `cmd:"" help:"Measure the ranking on cases whose fixes are known."`
 	Learn        learnCommand   `cmd:"" help:"Learn a catalog of products from public advisory records."`

@@ -22,8 +22,8 @@ type Metrics struct {
 	Results                   *prometheus.CounterVec // by status
 	Notifications             *prometheus.CounterVec // by kind and outcome
 	Rankings, Updates, Poison prometheus.Counter
-	Commits                   prometheus.Counter
-	Ready                     prometheus.Gauge
+	Commits, Swept            prometheus.Counter
+	Ready, Losses             prometheus.Gauge
 
 	registry *prometheus.Registry
 }
@@ -52,7 +52,9 @@ func New() *Metrics {
 		Updates:         counter("patchtrace_repository_updates_total", "Times that a repository was fetched and indexed.").WithLabelValues(),
 		Poison:          counter("patchtrace_poison_messages_total", "Messages set aside because they can never be handled.").WithLabelValues(),
 		Commits:         counter("patchtrace_commits_indexed_total", "Commits added to an index.").WithLabelValues(),
-		Ready:           gauge("patchtrace_ready", "1 if JetStream takes writes.").WithLabelValues(),
+		Swept:           counter("patchtrace_swept_total", "Advisories that a sweep sent to be answered again.").WithLabelValues(),
+		Losses:          gauge("patchtrace_store_losses", "Times that stored data was found lost, or was restored.").WithLabelValues(),
+		Ready:           gauge("patchtrace_ready", "1 if JetStream takes writes, and no loss is being mended.").WithLabelValues(),
 		registry:        registry,
 	}
 	// A series that starts at its first event hides that event from rate().

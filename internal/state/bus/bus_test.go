@@ -126,7 +126,7 @@ func TestAHolderStopsWhenItsLeaseIsTaken(t *testing.T) {
 func TestQueueOutcomes(t *testing.T) {
 	s := stream(t, connect(t), jetstream.StreamConfig{Retention: jetstream.WorkQueuePolicy})
 	q := must(s.Queue(t.Context(), jetstream.ConsumerConfig{Durable: "q", AckWait: 4 * time.Second}))
-	want := map[string]int32{"panic": 1, "malformed": 1, "later": 3, "failing": 2, "slow": 1, "replaced": 2, "fine": 1}
+	want := map[string]int32{"panic": 1, "malformed": 1, "later": 3, "failing": 2, "slow": 1, "replaced": 2, "fine": 1, "continued": 2}
 	calls := map[string]*atomic.Int32{}
 	for name := range want {
 		calls[name] = new(atomic.Int32)
@@ -144,6 +144,13 @@ func TestQueueOutcomes(t *testing.T) {
 			return bus.Later(time.Millisecond)
 		case name == "failing" && n < 2:
 			return errors.New("a store is down")
+		case name == "continued":
+			return bus.Sequel{Wait: time.Millisecond, Run: func(context.Context) error {
+				if n < 2 {
+					return bus.Later(time.Millisecond)
+				}
+				return nil
+			}}
 		case name == "slow":
 			bus.Sleep(ctx, 6*time.Second)
 		case name == "replaced" && n < 2:

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -34,7 +37,10 @@ const (
 )
 
 // Header is one header of a message.
-type Header struct{ Name, Value string }
+type Header struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // Message is a stored or delivered message.
 type Message struct {
@@ -46,6 +52,26 @@ type Message struct {
 	Data   []byte
 	// Deliveries counts this delivery and earlier ones, crashes included.
 	Deliveries int
+}
+
+// NewMessage returns plain JSON as if it had been stored.
+func NewMessage(subject string, data []byte, headers []Header) Message {
+	m := Message{Subject: subject, Header: nats.Header{}, Data: data}
+	for _, h := range headers {
+		m.Header.Set(h.Name, h.Value)
+	}
+	return m
+}
+
+// OwnHeaders returns the headers that belong with the value, however it is stored.
+func (m Message) OwnHeaders() []Header {
+	var own []Header
+	for _, name := range slices.Sorted(maps.Keys(m.Header)) {
+		if strings.HasPrefix(name, "Patchtrace-") && name != partsHeader {
+			own = append(own, Header{name, m.Header.Get(name)})
+		}
+	}
+	return own
 }
 
 // CheckFormat accepts this release's format, older ones, and none, which is

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -49,6 +50,9 @@ func (s *Stream) SwapLarge(ctx context.Context, subject string, last uint64, v a
 	}
 	return sequence, err
 }
+
+// IsPart reports whether a subject is that of a part, not of a value.
+func IsPart(subject string) bool { return strings.Contains(subject, partInfix) }
 
 func partSubject(subject, name string, number int) string {
 	return fmt.Sprint(subject, partInfix, name, ".", number)

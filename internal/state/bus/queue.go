@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -16,6 +18,8 @@ const (
 	pullWait = 5 * time.Second
 	// troubleDelay is the wait after an error that is no fault of the message.
 	troubleDelay = 2 * time.Second
+	// maxSequels is how many of them one worker may have waiting.
+	maxSequels = 256
 )
 
 // Queue is a durable consumer that any number of workers share. It delivers a
@@ -64,27 +68,11 @@ func (q *Queue) Backlog(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("read consumer %s: %w", q.config.Durable, err)
 	}
-	return backlog(consumer.CachedInfo()), nil
+	return Unfinished(consumer.CachedInfo()), nil
 }
 
-func backlog(info *jetstream.ConsumerInfo) int { return int(info.NumPending) + info.NumAckPending }
-
-// Backlogs counts, for each durable consumer, the messages that it has not finished.
-func (s *Stream) Backlogs(ctx context.Context) (map[string]int, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	backlogs := map[string]int{}
-	list := s.stream.ListConsumers(ctx)
-	for info := range list.Info() {
-		if info.Config.Durable != "" {
-			backlogs[info.Name] = backlog(info)
-		}
-	}
-	if err := list.Err(); err != nil {
-		return nil, fmt.Errorf("list the consumers of %s: %w", s.name, err)
-	}
-	return backlogs, nil
-}
+// Unfinished counts the messages that a consumer has not finished.
+func Unfinished(info *jetstream.ConsumerInfo) int { return int(info.NumPending) + info.NumAckPending }
 
 // Later is the error by which a handler asks for the message again after that long.
 type Later time.Duration
@@ -124,34 +112,71 @@ func Guard(fn func() error) (err error) {
 	return fn()
 }
 
+// Sequel is the error by which a handler says that the rest of its work is due
+// after a short wait. The worker goes on to other messages, and this one stays
+// unfinished until Run returns, as the handler would have. That is far cheaper
+// than a job in another queue, and as safe.
+type Sequel struct {
+	Wait time.Duration
+	Run  func(context.Context) error
+}
+
+func (s Sequel) Error() string { return "to be continued in " + s.Wait.String() }
+
 // Work handles messages one at a time until ctx ends, and tells JetStream while
 // it is busy. A message is acknowledged if handle returns nil, dropped if the
 // error is [Poison], and otherwise delivered again. Errors other than [Later]
-// go to report.
+// and [Sequel] go to report.
 func (q *Queue) Work(ctx context.Context, handle func(context.Context, Message) error, report func(error)) {
-	for ctx.Err() == nil {
-		wait, cancel := context.WithTimeout(ctx, pullWait)
-		raw, err := q.consumer.Next(jetstream.FetchContext(wait))
-		cancel()
-		switch {
-		case err == nil:
-			q.settle(ctx, raw, handle, report)
-		case errors.Is(err, nats.ErrTimeout):
-		case Sleep(ctx, troubleDelay/4):
-			// The server may have lost the consumer. If it is down, the health check says so.
-			_, _ = q.create(ctx)
+	var sequels errgroup.Group
+	sequels.SetLimit(maxSequels)
+	defer func() { _ = sequels.Wait() }() // they report their own errors
+	for raw := range q.deliveries(ctx) {
+		// Replies to JetStream go unchecked: if one is lost, the message comes again.
+		stop := every(q.config.AckWait/4, func() { _ = raw.InProgress() })
+		m, _, err := delivered(raw)
+		if err == nil {
+			err = Guard(func() error { return handle(ctx, m) })
+		}
+		sequel, continues := errors.AsType[Sequel](err)
+		if !continues {
+			stop()
+			q.settle(ctx, raw, err, report)
+			continue
+		}
+		sequels.Go(func() error {
+			Sleep(ctx, sequel.Wait)
+			err := Guard(func() error { return sequel.Run(ctx) })
+			stop()
+			q.settle(ctx, raw, err, report)
+			return nil
+		})
+	}
+}
+
+// deliveries asks for one message at a time, so that none waits while another worker is idle.
+func (q *Queue) deliveries(ctx context.Context) iter.Seq[jetstream.Msg] {
+	return func(yield func(jetstream.Msg) bool) {
+		for ctx.Err() == nil {
+			wait, cancel := context.WithTimeout(ctx, pullWait)
+			raw, err := q.consumer.Next(jetstream.FetchContext(wait))
+			cancel()
+			switch {
+			case err == nil:
+				if !yield(raw) {
+					return
+				}
+			case errors.Is(err, nats.ErrTimeout):
+			case Sleep(ctx, troubleDelay/4):
+				// The server may have lost the consumer. If it is down, the health check says so.
+				_, _ = q.create(ctx)
+			}
 		}
 	}
 }
 
-func (q *Queue) settle(ctx context.Context, raw jetstream.Msg, handle func(context.Context, Message) error, report func(error)) {
-	// Replies to JetStream go unchecked: if one is lost, the message comes again.
-	stop := every(q.config.AckWait/4, func() { _ = raw.InProgress() })
-	m, _, err := delivered(raw)
-	if err == nil {
-		err = Guard(func() error { return handle(ctx, m) })
-	}
-	stop()
+// settle tells JetStream what came of a message.
+func (q *Queue) settle(ctx context.Context, raw jetstream.Msg, err error, report func(error)) {
 	var later Later
 	switch {
 	case err == nil:

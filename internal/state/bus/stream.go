@@ -7,6 +7,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,8 +61,8 @@ func Open(ctx context.Context, js jetstream.JetStream, name string) (*Stream, er
 }
 
 // Ensure creates a stream if it is absent. Of an existing one it changes only
-// the replica count, and that only if config gives one: the rest is the
-// operator's to tune.
+// the replica count and direct reads, and those only if config asks for them: the
+// rest is the operator's to tune. Direct reads are off with several replicas.
 func Ensure(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (*Stream, error) {
 	s, err := Open(ctx, js, config.Name)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -77,11 +78,15 @@ func Ensure(ctx context.Context, js jetstream.JetStream, config jetstream.Stream
 	case err != nil:
 		return nil, err
 	}
-	if current := s.stream.CachedInfo().Config; config.Replicas > 0 && current.Replicas != config.Replicas {
-		current.Replicas = config.Replicas
-		if _, err := js.UpdateStream(ctx, current); err != nil {
-			return nil, fmt.Errorf("give stream %s %d replicas: %w", config.Name, config.Replicas, err)
-		}
+	was := s.stream.CachedInfo().Config
+	next := was
+	next.Replicas = cmp.Or(config.Replicas, was.Replicas)
+	next.AllowDirect = (was.AllowDirect || config.AllowDirect) && next.Replicas <= 1
+	if next.Replicas == was.Replicas && next.AllowDirect == was.AllowDirect {
+		return s, nil
+	}
+	if s.stream, err = js.UpdateStream(ctx, next); err != nil {
+		return nil, fmt.Errorf("update stream %s to %d replicas: %w", config.Name, next.Replicas, err)
 	}
 	return s, nil
 }

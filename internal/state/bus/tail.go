@@ -16,24 +16,6 @@ const (
 	readAhead = 64
 )
 
-// Extent says which stream this is, and how far it reaches.
-type Extent struct {
-	Created time.Time
-	// Last is the highest sequence that was ever given.
-	Last uint64
-}
-
-// Extent asks the stream's leader.
-func (s *Stream) Extent(ctx context.Context) (Extent, error) {
-	// Info on the shared handle would race with its other users.
-	fresh, err := Open(ctx, s.js, s.name)
-	if err != nil {
-		return Extent{}, err
-	}
-	info := fresh.stream.CachedInfo()
-	return Extent{Created: info.Created, Last: info.State.LastSeq}, nil
-}
-
 // Between passes to fn, oldest first, the messages past one sequence and up to
 // another. It takes no filter, which would cost the server a walk over every subject.
 func (s *Stream) Between(ctx context.Context, after, through uint64, fn func(Message) error) error {
@@ -55,15 +37,23 @@ func (s *Stream) Between(ctx context.Context, after, through uint64, fn func(Mes
 	return nil
 }
 
-// forever is the sequence at which a reader that follows a stream would stop.
-const forever = ^uint64(0)
+// The sequences at which a reader stops that follows a stream, and one that reads until it has caught up.
+const (
+	forever  = ^uint64(0)
+	caughtUp = forever - 1
+)
+
+// Everything passes all messages to fn, oldest first, and those that come meanwhile.
+func (s *Stream) Everything(ctx context.Context, fn func(Message) error) error {
+	return s.Between(ctx, 0, caughtUp, fn)
+}
 
 // Replay passes each subject's newest message to fn, oldest first. With follow
 // it then passes every new message until ctx ends.
 func (s *Stream) Replay(ctx context.Context, filter string, follow bool, fn func(Message) error) error {
 	through := forever
 	if !follow {
-		through-- // any end will do, since the reader stops when nothing is pending
+		through = caughtUp
 	}
 	config := jetstream.OrderedConsumerConfig{FilterSubjects: []string{filter}, DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy}
 	return s.consume(ctx, config, through, fn)

@@ -34,7 +34,8 @@ func (l *Ledger) Position(ctx context.Context) (Position, error) {
 	if err != nil {
 		return Position{}, err
 	}
-	epoch := fmt.Sprint(state.Created.UnixNano(), " ", results.Created.UnixNano())
+	lastLoss, _ := l.Losses().Unmended()
+	epoch := fmt.Sprint(state.Created.UnixNano(), results.Created.UnixNano(), lastLoss.At.UnixMilli())
 	return Position{Epoch: epoch, Results: results.Last, State: state.Last}, nil
 }
 
@@ -56,22 +57,56 @@ func eachResult(fn func(result.Result) error) func(bus.Message) error {
 	}
 }
 
-// DossiersBetween passes to fn the dossiers and aliases that were stored from one
-// position to another. It does not decode those whose id skip is true for.
-func (l *Ledger) DossiersBetween(ctx context.Context, from, to Position, skip func(id string) bool, fn func(*Dossier) error) error {
+// Tail says what to do with the changes of the state.
+type Tail struct {
+	// Skip is true for the ids whose dossiers need not be decoded.
+	Skip func(id string) bool
+	// Dossier is given the other dossiers and aliases.
+	Dossier func(*Dossier) error
+	// PassedOver is given the ids of advisories that get no result.
+	PassedOver func(id string) error
+}
+
+// StateBetween passes on what was stored from one position to another.
+func (l *Ledger) StateBetween(ctx context.Context, from, to Position, tail Tail) error {
 	return l.state.Between(ctx, from.State, to.State, func(m bus.Message) error {
-		id, isDossier := strings.CutPrefix(m.Subject, statePrefix+dossierPrefix)
-		isPart := strings.Contains(id, ".")
-		if !isDossier || isPart || skip(id) {
+		if tail.Skip(lastToken(m.Subject)) {
 			return nil
 		}
-		d := &Dossier{Version: m.Sequence}
-		err := l.state.Read(ctx, m, d)
-		if errors.Is(err, bus.ErrMalformed) || errors.Is(err, bus.ErrConflict) {
-			return nil
-		} else if err != nil {
+		var c checked
+		if strings.HasPrefix(m.Subject, checkedPrefix) && m.Decode(&c) == nil && c.Revision == 0 {
+			return tail.PassedOver(c.ID)
+		}
+		d, err := l.dossierIn(ctx, m)
+		if d == nil {
+			return err
+		}
+		return tail.Dossier(d)
+	})
+}
+
+// Dossiers passes every dossier and alias to fn.
+func (l *Ledger) Dossiers(ctx context.Context, fn func(*Dossier) error) error {
+	return l.state.Everything(ctx, func(m bus.Message) error {
+		d, err := l.dossierIn(ctx, m)
+		if d == nil {
 			return err
 		}
 		return fn(d)
 	})
+}
+
+// dossierIn returns nil unless a message holds a dossier that can be read and still stands.
+func (l *Ledger) dossierIn(ctx context.Context, m bus.Message) (*Dossier, error) {
+	if !strings.HasPrefix(m.Subject, statePrefix+dossierPrefix) || bus.IsPart(m.Subject) {
+		return nil, nil
+	}
+	d := &Dossier{Version: m.Sequence}
+	err := l.state.Read(ctx, m, d)
+	if errors.Is(err, bus.ErrMalformed) || errors.Is(err, bus.ErrConflict) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return d, nil
 }

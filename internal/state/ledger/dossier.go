@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -141,6 +142,15 @@ func (l *Ledger) Entry(ctx context.Context, id string) (*Dossier, error) {
 		return nil, err
 	}
 	return d, nil
+}
+
+// Version returns that of the entry under an id, without decoding it.
+func (l *Ledger) Version(ctx context.Context, id string) (uint64, error) {
+	m, err := l.state.Last(ctx, statePrefix+dossierKey(id))
+	if errors.Is(err, bus.ErrNotFound) {
+		return 0, nil
+	}
+	return m.Sequence, err
 }
 
 // SaveDossier stores a dossier, or returns [bus.ErrConflict] if it changed since it was read.

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,6 +44,10 @@ const revisionsKept = 16
 type Ledger struct {
 	conn                                     *nats.Conn
 	advisories, results, work, state, leases *bus.Stream
+
+	// losses is this process's copy, which every answer consults.
+	losses        atomic.Pointer[Losses]
+	editingLosses sync.Mutex
 }
 
 // Options shape the streams that [Create] makes.
@@ -50,12 +56,15 @@ type Options struct {
 	Replicas int
 	// LeaseTTL is how long a dead worker keeps its leases and messages.
 	LeaseTTL time.Duration
+	// Alone is true for a server that is in no cluster. Reads then take a shorter way.
+	Alone bool
 }
 
 // Create opens the ledger, and makes the streams that are missing.
 func Create(ctx context.Context, conn *nats.Conn, o Options) (*Ledger, error) {
 	return open(conn, o, func(js jetstream.JetStream, config jetstream.StreamConfig) (*bus.Stream, error) {
 		config.Replicas = o.Replicas
+		config.AllowDirect = o.Alone
 		return bus.Ensure(ctx, js, config)
 	})
 }
@@ -122,6 +131,8 @@ type Feed struct {
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// NextPoll is when the poller means to poll again.
 	NextPoll time.Time `json:"next_poll,omitzero"`
+	// Rewound is when the cursor was last taken back, after a loss.
+	Rewound time.Time `json:"rewound,omitzero"`
 	// Off is true if the last daemon that started to poll has this feed turned off.
 	Off bool `json:"off,omitempty"`
 

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -126,7 +125,7 @@ func (l *Ledger) Queues(ctx context.Context) (q Queues, err error) {
 	}
 	q = Queues{Records: map[string]*bus.Queue{}, Index: map[Lane]*bus.Queue{}, Rank: map[Lane]*bus.Queue{}}
 	for _, source := range append(Feeds(), Submitted) {
-		q.Records[source] = create(l.advisories, Merge+"-"+source, strings.TrimSuffix(result.AllAdvisories, ">")+source+".>", 0)
+		q.Records[source] = create(l.advisories, Merge+"-"+source, recordPrefix(source)+">", 0)
 	}
 	// One at a time, so that a verdict and its undoing keep their order.
 	q.Verdicts = create(l.work, Merge+"-verdicts", workPrefix+"verdict.>", 1)
@@ -149,23 +148,4 @@ func (l *Ledger) SinkQueue(ctx context.Context, sink string) (*bus.Queue, error)
 		Durable: Notify + "-" + sink, FilterSubject: result.AllResults, AckWait: l.leases.TTL(),
 		DeliverPolicy: jetstream.DeliverNewPolicy, InactiveThreshold: 7 * 24 * time.Hour,
 	})
-}
-
-// Backlog counts the messages that each stage has not finished.
-func (l *Ledger) Backlog(ctx context.Context) (map[string]int, error) {
-	backlog := map[string]int{}
-	for _, stream := range []*bus.Stream{l.advisories, l.work, l.results} {
-		counts, err := stream.Backlogs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for name, count := range counts {
-			for _, stage := range Stages() {
-				if strings.HasPrefix(name, stage+"-") {
-					backlog[stage] += count
-				}
-			}
-		}
-	}
-	return backlog, nil
 }

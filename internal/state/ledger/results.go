@@ -5,20 +5,32 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 	"github.com/patchtrace/patchtrace/result"
 )
 
-const previousHeader = "Patchtrace-Previous"
+const (
+	previousHeader = "Patchtrace-Previous"
+	// triggerHeader has the Trigger of the dossier that a result was made from.
+	triggerHeader = "Patchtrace-Trigger"
+)
 
 // Answer is an advisory's newest result. Its Revision is 0 if there is none.
 type Answer struct {
 	result.Result
 	stored   time.Time
 	sequence uint64
+	// madeFor is the trigger that the result was made from, and trigger the dossier's now.
+	madeFor, trigger uint64
+	// skipped counts the revisions after this one that may have been given and lost.
+	skipped int
 }
+
+// NextRevision is the number of the revision that follows.
+func (a Answer) NextRevision() int { return a.Revision + a.skipped + 1 }
 
 // Previous is the gist of the revision before a result.
 type Previous struct {
@@ -31,6 +43,23 @@ type Previous struct {
 // Answer returns a dossier's newest result. Until it has one under its own id,
 // that is the furthest revision under a former id.
 func (l *Ledger) Answer(ctx context.Context, d *Dossier) (Answer, error) {
+	a, err := l.newestAnswer(ctx, d)
+	a.trigger = d.Trigger
+	// Results can have been lost since this one, or if there is none, since the first record.
+	known := a.stored
+	if a.Revision == 0 {
+		known = time.Now()
+		for _, r := range d.Records {
+			if r.Received.Before(known) {
+				known = r.Received
+			}
+		}
+	}
+	a.skipped = l.Losses().skippedSince(known)
+	return a, err
+}
+
+func (l *Ledger) newestAnswer(ctx context.Context, d *Dossier) (Answer, error) {
 	var best Answer
 	for i, id := range append([]string{d.ID}, d.Former...) {
 		m, err := l.results.Last(ctx, result.Subject(id))
@@ -39,7 +68,7 @@ func (l *Ledger) Answer(ctx context.Context, d *Dossier) (Answer, error) {
 		} else if err != nil {
 			return Answer{}, fmt.Errorf("read the result of %s: %w", id, err)
 		}
-		a := Answer{stored: m.Time}
+		a := Answer{stored: m.Time, madeFor: triggerOf(m)}
 		// Anyone may publish on the subject. Junk there counts as no result, and is replaced.
 		if a.Result, err = DecodeResult(m); err != nil && !errors.Is(err, bus.ErrMalformed) {
 			return Answer{}, err
@@ -85,7 +114,7 @@ func (l *Ledger) ResultRoom() int {
 // Revise publishes the revision after last, or returns [bus.ErrConflict] if
 // another has been published since last was read.
 func (l *Ledger) Revise(ctx context.Context, last Answer, r result.Result) error {
-	var headers []bus.Header
+	headers := []bus.Header{{Name: triggerHeader, Value: strconv.FormatUint(last.trigger, 10)}}
 	if last.Revision > 0 {
 		p := Previous{Status: last.Status, Backfill: last.Backfill, Stored: last.stored}
 		if len(last.Candidates) > 0 {
