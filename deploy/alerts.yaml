@@ -7,7 +7,12 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} is down, or NATS takes no writes."
+          summary: "{{ $labels.instance }} is down, NATS takes no writes, or a loss is being mended."
+      - alert: PatchtraceDataLost
+        expr: delta(patchtrace_store_losses[1d]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has lost stored data, or was restored; /status says which."
       - alert: PatchtraceFeedLag
         expr: min by (feed) (patchtrace_feed_lag_seconds) > 3 * 3600
         for: 10m
