@@ -8,12 +8,14 @@ import (
 // scaleSize is the bytes of the float32 that precedes each stored vector.
 const scaleSize = 4
 
+// largest compares bits, whose order is that of the sizes once the sign is cleared.
 func largest(vector []float32) float32 {
-	var top float32
+	const sign = 1 << 31
+	var top uint32
 	for _, x := range vector {
-		top = max(top, x, -x)
+		top = max(top, math.Float32bits(x)&^sign)
 	}
-	return top
+	return math.Float32frombits(top)
 }
 
 // appendQuantized appends a scale, and then each element as an int8 multiple of it.

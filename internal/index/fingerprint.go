@@ -21,27 +21,32 @@ type fingerprint struct {
 
 // addLines returns how many lines text has.
 func (f *fingerprint) addLines(mark byte, text []byte, scratch *[]byte) (lines int32) {
-	for line := range bytes.Lines(text) {
+	*scratch = slices.Grow((*scratch)[:0], len(text)+2)
+	dense := (*scratch)[:len(text)+2]
+	dense[0] = mark
+	for len(text) > 0 {
+		var line []byte
+		line, text = cutLine(text)
 		lines++
-		*scratch = slices.Grow((*scratch)[:0], len(line)+2)
-		dense, n := (*scratch)[:len(line)+2], 1
-		dense[0] = mark
+		n := 1
 		for _, c := range line {
 			dense[n] = c
 			if c > ' ' {
 				n++
 			}
 		}
-		if n == 1 {
-			continue
-		}
-		h := xxhash.Sum64(dense[:n])
-		f.sum += h
-		for i := range f.highest {
-			f.highest[i] = max(f.highest[i], uint32(h*multipliers[i]>>32))
+		if n > 1 {
+			f.addLine(xxhash.Sum64(dense[:n]))
 		}
 	}
 	return lines
+}
+
+func (f *fingerprint) addLine(hash uint64) {
+	f.sum += hash
+	for i, multiplier := range &multipliers {
+		f.highest[i] = max(f.highest[i], uint32(hash*multiplier>>32))
+	}
 }
 
 var multipliers = func() (m [commits.SketchSize]uint64) {

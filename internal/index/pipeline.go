@@ -59,7 +59,7 @@ type pipeline struct {
 func newPipeline(repo *objects.Repo, budget *objects.Budget, total int, progress func(string, int, int)) *pipeline {
 	p := &pipeline{workers: make([]*worker, workerCount()), budget: budget, total: total, progress: progress}
 	for i := range p.workers {
-		p.workers[i] = &worker{reader: repo.NewReader(min(objectCache/len(p.workers), objectCache/2))}
+		p.workers[i] = newWorker(repo, min(objectCache/len(p.workers), objectCache/2))
 	}
 	return p
 }
@@ -152,10 +152,10 @@ func (p *pipeline) compareTrees(ctx context.Context, list []*objects.Commit) ([]
 	return jobs, p.inRuns(ctx, len(list), func(w *worker, i int) (err error) {
 		i = len(list) - 1 - i
 		jobs[i].commit = list[i]
-		if jobs[i].changes, jobs[i].count, err = w.reader.Changes(list[i]); err != nil {
+		if jobs[i].changes, jobs[i].count, err = w.trees.Changes(list[i]); err != nil {
 			return err
 		}
-		size := overrunCost * w.reader.Overruns()
+		size := overrunCost * w.trees.Overruns()
 		for j := range jobs[i].changes {
 			size += len(jobs[i].changes[j].Path)
 		}

@@ -23,11 +23,24 @@ const (
 
 // worker is what one goroutine reuses from file to file.
 type worker struct {
-	reader   *objects.Reader
-	terms    termCounter
-	packer   catalog.Packer
-	scratch  []byte
-	excerpts [][]byte
+	trees, blobs *objects.Reader
+	terms        *termCounter
+	packer       catalog.Packer
+	scratch      []byte
+	excerpts     [][]byte
+	// A merge, and often a backport, repeats the change of a commit near it.
+	summaries recent[fileTask, fileSummary]
+}
+
+func newWorker(repo *objects.Repo, cacheSize int) *worker {
+	return &worker{trees: repo.NewReader(cacheSize / 2), blobs: repo.NewSweeper(cacheSize), terms: newTermCounter()}
+}
+
+// fileTask is all that a fileSummary depends on.
+type fileTask struct {
+	objects.Change
+	// How many bytes of the hunks give terms, and are kept.
+	textRoom, excerptRoom int
 }
 
 // fileSummary is what is kept of one file's diff.
@@ -45,41 +58,62 @@ func (f *fileSummary) size() int { return 16*len(f.terms) + len(f.declarations) 
 func worthReading(c *objects.Change) bool { return c.Kind != commits.Generated && c.HasDiff() }
 
 func (w *worker) summarizeFile(changes []objects.Change, i int) (fileSummary, error) {
-	var f fileSummary
-	c := &changes[i]
-	w.terms.addString(c.Path)
-	if !worthReading(c) {
-		f.terms = w.terms.take()
+	if !worthReading(&changes[i]) {
+		w.terms.addString(changes[i].Path)
+		return fileSummary{terms: w.terms.take()}, nil
+	}
+	task := newFileTask(changes, i)
+	if f, ok := w.summaries.get(task); ok {
 		return f, nil
 	}
-	d, err := w.reader.Diff(c)
-	if err != nil {
-		return f, err
+	f, err := w.summarizeDiff(&task)
+	if err == nil {
+		w.summaries.put(task, f)
 	}
-	for _, e := range d.Edits {
-		deleted, added := d.Old[e.OldStart:e.OldEnd], d.New[e.NewStart:e.NewEnd]
-		f.deleted += f.print.addLines('-', deleted, &w.scratch)
-		f.added += f.print.addLines('+', added, &w.scratch)
-		f.ids = appendIDs(f.ids, added)
-	}
-	if c.Status != commits.Modified && len(d.Edits) == 1 {
-		d.Old, d.New = skipLicence(d.Old), skipLicence(d.New)
-		d.Edits[0] = objects.Edit{OldEnd: len(d.Old), NewEnd: len(d.New)}
-	}
+	return f, err
+}
 
+// newFileTask gives a file its share of its commit's room.
+func newFileTask(changes []objects.Change, i int) fileTask {
 	sharers := 0
 	for i := range changes {
 		if worthReading(&changes[i]) {
 			sharers++
 		}
 	}
-	text, excerpt := min(fileText, commitText/sharers), min(commits.MaxExcerpt, commitExcerpt/sharers)
-	if c.Status == commits.Removed {
-		text, excerpt = removedText, min(excerpt, removedText)
+	task := fileTask{
+		Change:      changes[i],
+		textRoom:    min(fileText, commitText/sharers),
+		excerptRoom: min(commits.MaxExcerpt, commitExcerpt/sharers),
 	}
-	f.declarations = w.countTerms(&d, text)
+	if task.Status == commits.Removed {
+		task.textRoom = removedText
+		task.excerptRoom = min(task.excerptRoom, removedText)
+	}
+	return task
+}
+
+func (w *worker) summarizeDiff(task *fileTask) (fileSummary, error) {
+	var f fileSummary
+	d, err := w.blobs.Diff(&task.Change)
+	if err != nil {
+		return f, err
+	}
+	for _, e := range d.Edits {
+		added := d.New[e.NewStart:e.NewEnd]
+		f.deleted += f.print.addLines('-', d.Old[e.OldStart:e.OldEnd], &w.scratch)
+		f.added += f.print.addLines('+', added, &w.scratch)
+		f.ids = appendIDs(f.ids, added)
+	}
+	if task.Status != commits.Modified && len(d.Edits) == 1 {
+		d.Old = skipLicence(d.Old)
+		d.New = skipLicence(d.New)
+		d.Edits[0] = objects.Edit{OldEnd: len(d.Old), NewEnd: len(d.New)}
+	}
+	w.terms.addString(task.Path)
+	f.declarations = w.countTerms(&d, task.textRoom)
 	f.terms = w.terms.take()
-	w.scratch = appendExcerpt(w.scratch[:0], &d, excerpt)
+	w.scratch = appendExcerpt(w.scratch[:0], &d, task.excerptRoom)
 	f.excerpt = bytes.Clone(w.scratch)
 	return f, nil
 }
@@ -136,7 +170,9 @@ func appendExcerpt(out []byte, d *objects.Diff, limit int) []byte {
 			if mark == '-' && h.NewEnd > h.NewStart {
 				end = len(out) + (limit-len(out))/2 // leaves room for the new lines
 			}
-			for line := range bytes.Lines(block) {
+			for len(block) > 0 {
+				var line []byte
+				line, block = cutLine(block)
 				line = bytes.TrimSpace(line)
 				if len(line) == 0 || (len(d.Old) == 0 || len(d.New) == 0) && bytes.HasPrefix(line, []byte("import ")) {
 					continue
@@ -151,6 +187,15 @@ func appendExcerpt(out []byte, d *objects.Diff, limit int) []byte {
 		}
 	}
 	return out
+}
+
+// cutLine splits off the first line with its break. Unlike bytes.Lines, it allocates nothing.
+func cutLine(text []byte) (line, rest []byte) {
+	end := bytes.IndexByte(text, '\n') + 1
+	if end == 0 {
+		return text, nil
+	}
+	return text[:end], text[end:]
 }
 
 // skipLicence drops the notice at the top of a whole file, which says nothing of a change.

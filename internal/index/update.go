@@ -169,7 +169,7 @@ func (x *Index) refillTerms(ctx context.Context, p *pipeline, reader *objects.Re
 		}
 		again[i] = &c
 	}
-	var counter termCounter
+	counter := newTermCounter()
 	return p.run(ctx, again, func(batch []analysis) error {
 		docs := make([]lexical.Doc, len(batch))
 		for i := range batch {

@@ -21,6 +21,8 @@ type cache struct {
 	objects     map[uint64]*object
 	ring        object // ring.older is the newest object, and ring.newer the oldest
 	size, limit int
+	// sweeping means that objects are wanted in the order of their deltas, and then no more.
+	sweeping bool
 	epoch       uint64
 	spare       [128][]*object // by size class
 	spareSize   int
@@ -68,10 +70,24 @@ func (c *cache) allocate(size int) *object {
 	return o
 }
 
+// room is how much may be kept beside o. A sweep needs only the longest chain of
+// deltas; reusing memory that soon keeps it in the processor's cache.
+func (c *cache) room(o *object) int {
+	const (
+		usualChain = 64 // git stops at 50 unless told otherwise
+		least      = 4 << 20
+	)
+	if !c.sweeping {
+		return c.limit
+	}
+	return min(c.limit, max(least, usualChain*cap(o.data)))
+}
+
 // put adds o, and may evict any other object.
 func (c *cache) put(o *object) {
 	c.size += cap(o.data) + objectOverhead
-	for c.size > c.limit && c.ring.newer != &c.ring {
+	room := c.room(o)
+	for c.size > room && c.ring.newer != &c.ring {
 		old := c.ring.newer
 		old.unlink()
 		delete(c.objects, old.key)

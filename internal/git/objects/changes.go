@@ -61,8 +61,8 @@ func (r *Reader) allChanges(c *Commit, limit int) (listed []Change, count int, e
 	if c.Shallow {
 		return nil, 0, nil
 	}
-	var parentTree *Hash
-	if len(c.Parents) > 0 {
+	parentTree := c.parentTree
+	if parentTree == nil && len(c.Parents) > 0 {
 		data, err := r.commitObject(&c.Parents[0])
 		if err != nil {
 			return nil, 0, err

@@ -28,6 +28,9 @@ type Commit struct {
 	Author, Message        string
 	// Shallow marks the edge of a shallow clone, where parents and changes are unknown.
 	Shallow bool
+
+	// parentTree is the first parent's tree, if a walk has read that commit too.
+	parentTree *Hash
 }
 
 // Commit reads a commit.

@@ -187,6 +187,17 @@ func (z *inflater) decodeBlock(dst []byte, out int, literals, distances *huffman
 			}
 			dst[out] = byte(e >> 4)
 			out++
+			// The literals that follow need no new input while the bits last.
+			for n >= tableBits && uint(out) < uint(len(dst)) {
+				e = literals.table[bits&literals.mask&(1<<tableBits-1)]
+				if e-1 >= endOfBlock<<4-1 { // no short code, or no literal
+					break
+				}
+				bits >>= e & 15
+				n -= uint(e & 15)
+				dst[out] = byte(e >> 4)
+				out++
+			}
 			continue
 		}
 		if e>>4 == endOfBlock {

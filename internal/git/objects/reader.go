@@ -43,6 +43,14 @@ func (r *Repo) NewReader(cacheSize int) *Reader {
 	return &Reader{repo: r, cache: newCache(cacheSize)}
 }
 
+// NewSweeper returns a reader for one file's versions after another's, which uses
+// as little of cacheSize as each file needs.
+func (r *Repo) NewSweeper(cacheSize int) *Reader {
+	reader := r.NewReader(cacheSize)
+	reader.cache.sweeping = true
+	return reader
+}
+
 // read returns an object of at most limit bytes, valid until the cache's next release.
 func (r *Reader) read(h *Hash, limit int) (_ plumbing.ObjectType, _ []byte, err error) {
 	defer storage.CatchFault(debug.SetPanicOnFault(true), &err, ErrCorrupt)

@@ -33,6 +33,11 @@ func (r *Reader) Walk(ctx context.Context, tips []Hash, known func(Hash) bool, b
 		}
 		waiting[h], found, stack = &c, append(found, &c), append(stack, c.Parents...)
 	}
+	for _, c := range found {
+		if len(c.Parents) > 0 && waiting[c.Parents[0]] != nil {
+			c.parentTree = &waiting[c.Parents[0]].Tree
+		}
+	}
 	slices.SortFunc(found, func(a, b *Commit) int {
 		if a.CommitTime != b.CommitTime {
 			return cmp.Compare(a.CommitTime, b.CommitTime)

@@ -17,6 +17,7 @@ type segmentBuilder struct {
 	owners   words
 	fields   [fieldCount]fieldBuilder
 	postings int
+	numbers  []int // of one document's terms
 }
 
 type fieldBuilder struct {
@@ -24,6 +25,7 @@ type fieldBuilder struct {
 	lengths       words
 	numbers       token.Table
 	lists         []listBuilder
+	spare         []byte // for firstRoom
 }
 
 type listBuilder struct {
@@ -52,9 +54,14 @@ func (sb *segmentBuilder) addCommit(c *commits.Commit, doc *Doc) {
 func (sb *segmentBuilder) addDocument(field Field, commit uint32, counts []Count) (length uint32) {
 	f := &sb.fields[field]
 	doc := uint32(len(f.lengths) / 4)
+	// Both loops miss the processor's cache at most steps. Apart, their misses overlap.
+	sb.numbers = sb.numbers[:0]
 	for _, c := range counts {
+		sb.numbers = append(sb.numbers, f.number(c.Term))
+	}
+	for i, c := range counts {
 		if c.N > 0 {
-			f.list(c.Term).add(doc, commit, c.N)
+			f.lists[sb.numbers[i]].add(doc, commit, c.N)
 			length += c.N
 		}
 	}
@@ -72,14 +79,15 @@ func (sb *segmentBuilder) addSegment(s *segment) {
 		from, to := &s.fields[field], &sb.fields[field]
 		firstDoc := len(to.lengths) / 4
 		for i := range from.termCount() {
-			postings, list := from.list(i), to.list(from.term(i))
+			postings := from.list(i)
+			number := to.number(from.term(i))
 			for doc, count := postings.next(); count > 0; doc, count = postings.next() {
 				doc += firstDoc
 				commit := uint32(doc)
 				if Field(field) == File {
 					commit = sb.owners.at(doc)
 				}
-				list.add(uint32(doc), commit, count)
+				to.lists[number].add(uint32(doc), commit, count)
 			}
 		}
 		to.filled, to.total, to.lengths = to.filled+from.filled, to.total+from.total, append(to.lengths, from.lengths...)
@@ -87,12 +95,24 @@ func (sb *segmentBuilder) addSegment(s *segment) {
 	sb.commits, sb.files, sb.fingerprint = sb.commits+s.commits, sb.files+s.files, sb.fingerprint+s.fingerprint
 }
 
-func (f *fieldBuilder) list(t token.Term) *listBuilder {
+// number returns the position of a term's list, which it starts if need be.
+func (f *fieldBuilder) number(t token.Term) int {
 	i := f.numbers.Number(t)
 	if i == len(f.lists) {
-		f.lists = append(f.lists, listBuilder{term: t})
+		f.lists = append(f.lists, listBuilder{term: t, data: f.firstRoom()})
 	}
-	return &f.lists[i]
+	return i
+}
+
+// firstRoom is all that most lists ever need, and saves each of them an allocation or two.
+func (f *fieldBuilder) firstRoom() []byte {
+	const each, together = 16, 256
+	if len(f.spare) == 0 {
+		f.spare = make([]byte, each*together)
+	}
+	room := f.spare[:0:each]
+	f.spare = f.spare[each:]
+	return room
 }
 
 // addLength rounds a length as Lucene does, so that Elasticsearch gives the same scores.

@@ -4,8 +4,9 @@ import (
 	"context"
 	_ "embed"
 	"math"
-	"strings"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/text/token"
@@ -20,11 +21,14 @@ func Builtin() (*Static, error) { return ParseStatic(builtinFile) }
 // Static is a model of one vector per term, fitted by ranking/train. A text's
 // vector is the sum over its distinct terms.
 type Static struct {
-	name      string
-	dim       int
-	rows      map[token.Term]int32
-	vectors   []float32
-	priors    []Prior
+	name    string
+	dim     int
+	numbers token.Table
+	// data is the model's file, and rows says where each term's floats begin in it.
+	data []byte
+	rows []int
+	// vectors are decoded when first used, since a short run uses few of them.
+	vectors   []atomic.Pointer[[]float32]
 	scratches sync.Pool
 }
 
@@ -47,14 +51,21 @@ func (s *Static) Name() string { return s.name }
 // Term returns a term's vector, which is not of unit length and must not be
 // changed, and its prior. The vector is nil for an unknown term.
 func (s *Static) Term(t token.Term) ([]float32, Prior) {
-	row, ok := s.rows[t]
+	row, ok := s.numbers.Find(t)
 	if !ok {
 		return nil, Prior{}
 	}
-	return s.row(row), s.priors[row]
+	return s.row(row), s.decodePrior(row)
 }
 
-func (s *Static) row(i int32) []float32 { return s.vectors[int(i)*s.dim:][:s.dim] }
+func (s *Static) row(i int) []float32 {
+	if known := s.vectors[i].Load(); known != nil {
+		return *known
+	}
+	vector := s.decodeVector(i)
+	s.vectors[i].Store(&vector)
+	return vector
+}
 
 // Text embeds any text.
 func (s *Static) Text(text string) []float32 {
@@ -78,13 +89,20 @@ func (s *Static) Changes(_ context.Context, changes []commits.Change) ([]Vectors
 	sc := s.scratch()
 	defer s.scratches.Put(sc)
 	out := make([]Vectors, len(changes))
+	// Merges and backports repeat the changes of the commits near them.
+	diffs := map[commits.FileChange][]float32{}
 	for i, c := range changes {
 		message := s.sum(sc.read(s, maxMessageTerms, c.Message))
 		whole := make([]float32, s.dim)
 		out[i] = Vectors{Commit: whole, Files: make([][]float32, len(c.Files))}
 		for j, f := range c.Files {
-			v := s.sum(sc.read(s, maxDiffTerms, f.Path, f.Diff))
-			accumulate(whole, v, 1/float32(j+1)) // code comes first
+			diff, known := diffs[f]
+			if !known {
+				diff = s.sum(sc.read(s, maxDiffTerms, f.Path, f.Diff))
+				diffs[f] = diff
+			}
+			accumulate(whole, diff, 1/float32(j+1)) // code comes first
+			v := slices.Clone(diff)
 			accumulate(v, message, 1)
 			out[i].Files[j] = toUnit(v)
 		}
@@ -96,53 +114,59 @@ func (s *Static) Changes(_ context.Context, changes []commits.Change) ([]Vectors
 
 // scratch finds a text's distinct rows without allocating.
 type scratch struct {
-	scanner token.Scanner
-	seen    []bool
-	rows    []int32
+	splitter *token.Splitter
+	terms    []token.Term
+	seen     []bool
+	rows     []int
 }
 
 func (s *Static) scratch() *scratch {
 	if sc, ok := s.scratches.Get().(*scratch); ok {
 		return sc
 	}
-	return &scratch{seen: make([]bool, len(s.priors))}
+	return &scratch{splitter: token.NewSplitter(), seen: make([]bool, len(s.rows))}
 }
 
 // read returns the rows of the texts' first distinct terms, valid until the next call.
-func (sc *scratch) read(s *Static, limit int, texts ...string) []int32 {
-	sc.rows = sc.rows[:0]
+func (sc *scratch) read(s *Static, limit int, texts ...string) []int {
+	sc.terms = sc.terms[:0]
 	for _, text := range texts {
-		for line := range strings.Lines(text) {
-			if len(sc.rows) >= limit {
-				break
-			}
-			token.Scan(&sc.scanner, line, func(word []byte, _ bool) {
-				if row, ok := s.rows[token.Hash(word)]; ok && !sc.seen[row] && len(sc.rows) < limit {
-					sc.seen[row] = true
-					sc.rows = append(sc.rows, row)
-				}
-			})
+		sc.terms = token.AppendTerms(sc.terms, sc.splitter, text)
+	}
+	rows := sc.rows[:0]
+	for _, term := range sc.terms {
+		if len(rows) == limit {
+			break
+		}
+		if row, ok := s.numbers.Find(term); ok && !sc.seen[row] {
+			sc.seen[row] = true
+			rows = append(rows, row)
 		}
 	}
-	for _, row := range sc.rows {
+	for _, row := range rows {
 		sc.seen[row] = false
 	}
-	return sc.rows
+	sc.rows = rows
+	return rows
 }
 
-func (s *Static) sum(rows []int32) []float32 {
+func (s *Static) sum(rows []int) []float32 {
 	v := make([]float32, s.dim)
 	// Four rows at a time saves three quarters of the loads and stores of v.
 	for ; len(rows) >= 4; rows = rows[4:] {
-		a, b, c, d := s.row(rows[0])[:len(v)], s.row(rows[1])[:len(v)], s.row(rows[2])[:len(v)], s.row(rows[3])[:len(v)]
-		for i := range v {
-			v[i] += (a[i] + b[i]) + (c[i] + d[i])
-		}
+		addFour(v, s.row(rows[0]), s.row(rows[1]), s.row(rows[2]), s.row(rows[3]))
 	}
 	for _, row := range rows {
 		accumulate(v, s.row(row), 1)
 	}
 	return toUnit(v)
+}
+
+// addFourPortable adds four vectors of sum's length to it.
+func addFourPortable(sum, a, b, c, d []float32) {
+	for i := range sum {
+		sum[i] += (a[i] + b[i]) + (c[i] + d[i])
+	}
 }
 
 func accumulate(sum, v []float32, weight float32) {

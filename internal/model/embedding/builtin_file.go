@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"sync/atomic"
 
 	"github.com/patchtrace/patchtrace/internal/text/token"
 )
@@ -21,7 +22,7 @@ const (
 	rowFloats     = 12
 )
 
-// ParseStatic reads a model that ranking/train wrote.
+// ParseStatic reads a model that ranking/train wrote. It keeps data, which must not change.
 func ParseStatic(data []byte) (*Static, error) {
 	if len(data) < staticHeader || !bytes.HasPrefix(data, []byte(staticMagic)) {
 		return nil, errors.New("not a patchtrace embedder")
@@ -37,25 +38,46 @@ func ParseStatic(data []byte) (*Static, error) {
 		return nil, errCut
 	}
 	s := &Static{
-		name:    fmt.Sprintf("static-%08x", crc32.ChecksumIEEE(data)),
-		dim:     int(dim),
-		rows:    make(map[token.Term]int32, rows),
-		vectors: make([]float32, rows*dim),
-		priors:  make([]Prior, rows),
+		name: fmt.Sprintf("static-%08x", crc32.ChecksumIEEE(data)),
+		dim:  int(dim),
+		data: data,
+		rows: make([]int, 0, rows),
 	}
-	for i := range int32(rows) {
+	s.numbers.Reserve(int(rows))
+	for range rows {
 		if len(body) == 0 || len(body) < 1+int(body[0])+rowFloats+s.dim {
 			return nil, errCut
 		}
 		end := 1 + int(body[0])
-		s.rows[token.Hash(body[1:end])] = i
-		float := func(n int) float32 { return math.Float32frombits(le.Uint32(body[end+4*n:])) }
-		scale, row := float(0), s.row(i)
-		s.priors[i] = Prior{Message: float(1), Added: float(2)}
-		for j, q := range body[end+rowFloats:][:s.dim] {
-			row[j] = scale * float32(int8(q))
+		if number := s.numbers.Number(token.Hash(body[1:end])); number == len(s.rows) {
+			s.rows = append(s.rows, len(data)-len(body)+end)
 		}
 		body = body[end+rowFloats+s.dim:]
 	}
+	s.vectors = make([]atomic.Pointer[[]float32], len(s.rows))
 	return s, nil
+}
+
+// The floats of a row, in order.
+const (
+	scaleFloat = iota
+	messagePriorFloat
+	addedPriorFloat
+)
+
+func (s *Static) decodeFloat(row, which int) float32 {
+	return math.Float32frombits(binary.LittleEndian.Uint32(s.data[s.rows[row]+4*which:]))
+}
+
+func (s *Static) decodePrior(row int) Prior {
+	return Prior{Message: s.decodeFloat(row, messagePriorFloat), Added: s.decodeFloat(row, addedPriorFloat)}
+}
+
+func (s *Static) decodeVector(row int) []float32 {
+	scale := s.decodeFloat(row, scaleFloat)
+	vector := make([]float32, s.dim)
+	for i, step := range s.data[s.rows[row]+rowFloats:][:s.dim] {
+		vector[i] = scale * float32(int8(step))
+	}
+	return vector
 }
