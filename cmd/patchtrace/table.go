@@ -123,6 +123,9 @@ func opinion(o *result.Opinion) string {
 }
 
 func meaning(r result.Result) string {
+	if r.Concluded() == result.NoFix {
+		return "a curator found that no fix exists yet"
+	}
 	switch r.Status {
 	case result.Linked:
 		return "the advisory names its fix"

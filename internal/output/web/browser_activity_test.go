@@ -66,15 +66,15 @@ func aFailureIsShownAndRetried(d desk) {
 	page.WaitText("#subject", "Prevent path traversal")
 }
 
-// aSlowCloneIsExplained has a forge that first fails, and then keeps the daemon waiting.
+// aSlowCloneIsExplained has a forge that lacks the project, then fails, and then keeps the daemon waiting.
 func aSlowCloneIsExplained(d desk) {
 	p, _ := d.fixed()
-	var broken atomic.Bool
-	broken.Store(true)
+	var status atomic.Int32
+	status.Store(http.StatusNotFound)
 	gate, git := make(chan struct{}), p.Handler()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if broken.Load() {
-			http.Error(w, "down", http.StatusInternalServerError)
+		if code := int(status.Load()); code != http.StatusOK {
+			http.Error(w, "no", code)
 			return
 		}
 		select {
@@ -84,26 +84,32 @@ func aSlowCloneIsExplained(d desk) {
 		}
 	}))
 	d.t.Cleanup(server.Close)
-	gone := d.flawIn(d.newName())
 	clones := &d.config.Tracer.Clones
 	clones.Mirrors = append(clones.Mirrors, daemon.Mirror{Prefix: forge + p.name, Replacement: server.URL + "/" + p.name})
 	d.open(d.t)
-	d.submit(p.flaw, gone)
+	id := d.review(p.flaw).ID
+	d.WaitText("#status", "failed")
 
-	d.Open(d.url + "/status")
-	d.WaitText("#waiting-"+p.flaw.ID, "500")
-	d.WaitText("#waiting-"+p.flaw.ID+" [data-label]", "in 5")
-	queue := d.anotherWindow()
-	queue.Open(d.url + "/?status=waiting&q=extractentry")
-	queue.waitRows(p.flaw.ID)
-	queue.Press("j\r")
-	queue.WaitText("#delay", "500")
+	status.Store(http.StatusInternalServerError)
+	d.Press("t")
+	d.WaitText("#delay", "500")
+	d.WaitText("#status", "retrying")
+	later := d.flawIn(p.name)
+	d.submit(later)
+	d.Press("q")
+	d.WaitText("#line-"+id, "retrying")
+	d.Open(d.url + "/?status=waiting&q=extractentry")
+	d.waitRows(later.ID)
 
-	broken.Store(false)
-	queue.Press("t")
-	d.WaitText("#work", p.flaw.ID)
+	d.Press("s")
+	d.WaitText("#waiting-"+id, "500")
+	d.WaitText("#waiting-"+later.ID+" [data-label]", " min")
+	status.Store(http.StatusOK)
+	d.Click("#retry-" + later.ID)
+	d.WaitText("#work", id)
 	close(gate)
-	queue.WaitText("#status", "found")
+	d.waitForNo("#waiting")
+	d.result(id, "ranked", func(r result.Result) bool { return len(r.Candidates) > 0 })
 }
 
 func outagesAndFeedsThatAreOffAreSaid(d desk) {

@@ -64,7 +64,7 @@ func (l *Ledger) Prospects(ctx context.Context) ([]Prospect, error) {
 	var all []Prospect
 	listed := map[string]bool{}
 	for _, lane := range []Lane{News, Bulk} {
-		for _, read := range []func(context.Context, Lane) ([]Prospect, error){l.awaitingFetch, l.awaitingRank} {
+		for _, read := range []func(context.Context, Lane) ([]Prospect, error){l.awaitingFetch, l.awaitingRank, l.awaitingChoice} {
 			prospects, err := read(ctx, lane)
 			if err != nil {
 				return nil, err
@@ -109,6 +109,19 @@ func (l *Ledger) awaitingRank(ctx context.Context, lane Lane) ([]Prospect, error
 	var all []Prospect
 	for _, job := range jobs {
 		all = append(all, Prospect{ID: job.ID, Waiting: job.Failures == 0, Error: job.Error, NextTry: job.RetryAt})
+	}
+	return all, err
+}
+
+func (l *Ledger) awaitingChoice(ctx context.Context, lane Lane) ([]Prospect, error) {
+	jobs, err := first[ChooseJob](ctx, l.work, workPrefix+"choose."+string(lane)+".>", 0, jobsListed)
+	var all []Prospect
+	for _, job := range jobs {
+		p := Prospect{ID: job.ID, Waiting: true, NextTry: job.RetryAt}
+		if job.Failures > 0 {
+			p.Error = "a repository that it may belong to, or the package look-up, could not be reached"
+		}
+		all = append(all, p)
 	}
 	return all, err
 }

@@ -48,7 +48,7 @@ func degreeOfNeed(r result.Result) int {
 	return needsNothingMore
 }
 
-// contradicts tells a warning about the answer from one about reaching the repository.
+// contradicts tells a warning about the answer from one about how it was made.
 func contradicts(warning result.Note) bool {
-	return warning.Kind != "stale" && warning.Kind != "unverified"
+	return !slices.Contains([]string{"stale", "unverified", "partial", "judge"}, warning.Kind)
 }

@@ -27,7 +27,7 @@ async function load(url, options) {
   const response = await fetch(url, options);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!page.body.dataset.page) throw new Error("not one of the daemon's pages");
-  return { page, ok: response.ok };
+  return { page, status: response.status };
 }
 
 // visit shows the page at an address, or the answer to a form's body.
@@ -108,8 +108,8 @@ export async function refresh() {
   const request = regions.length > 0 ? load(document.body.dataset.here, options) : fetch("/readyz", options);
   const loaded = await request.catch(() => null);
   if (turn !== turns) return;
-  byID("offline").hidden = Boolean(loaded?.ok);
-  if (!loaded?.ok || regions.length === 0) return;
+  byID("offline").hidden = loaded !== null && loaded.status < 500;
+  if (loaded?.status !== 200 || regions.length === 0) return;
 
   if (loaded.page.body.dataset.page !== document.body.dataset.page) {
     visit(location.href, { returning: true });
