@@ -144,7 +144,16 @@ func (x *Index) Log() *commits.Log { return x.catalog.Load().Log() }
 
 // Search scores each of the log's commits, or for lexical.File its files, by BM25.
 func (x *Index) Search(ctx context.Context, log *commits.Log, field lexical.Field, terms []token.Term) ([]float32, error) {
-	scores, err := x.o.Lexical.Search(ctx, log, field, terms)
+	scores, err := x.SearchAll(ctx, log, []lexical.Query{{Field: field, Terms: terms}})
+	if err != nil {
+		return nil, err
+	}
+	return scores[0], nil
+}
+
+// SearchAll is Search for several queries, which go to an outside store in one request.
+func (x *Index) SearchAll(ctx context.Context, log *commits.Log, queries []lexical.Query) ([][]float32, error) {
+	scores, err := x.o.Lexical.Search(ctx, log, queries...)
 	if last := int32(len(log.Commits) - 1); last >= 0 && !sameCommit(log, x.Log(), last) {
 		return nil, ErrStale
 	}

@@ -94,8 +94,11 @@ func (x *Index) updateText(ctx context.Context) (added int, err error) {
 			return err
 		}
 		added += len(batch)
-		return x.addTerms(ctx, stored.Appended(), docs)
+		return x.o.Lexical.Add(ctx, stored.Appended(), docs)
 	})
+	if err == nil && len(missing)+added > 0 {
+		err = x.o.Lexical.Flush(ctx)
+	}
 	if err == nil && moved {
 		err = stored.Publish(numberRefs(stored, refs))
 	}
@@ -187,15 +190,8 @@ func (x *Index) refillTerms(ctx context.Context, p *pipeline, reader *objects.Re
 				docs[i].Paths = counter.take()
 			}
 		}
-		return x.addTerms(ctx, log, docs)
+		return x.o.Lexical.Add(ctx, log, docs)
 	})
-}
-
-func (x *Index) addTerms(ctx context.Context, log *commits.Log, docs []lexical.Doc) error {
-	if err := x.o.Lexical.Add(ctx, log, docs); err != nil {
-		return err
-	}
-	return x.o.Lexical.Flush(ctx)
 }
 
 func tips(refs objects.Refs) []objects.Hash {

@@ -190,7 +190,7 @@ func (e *Elastic) create(ctx context.Context, alias string) error {
 			"number_of_shards":           1,
 			"auto_expand_replicas":       "0-1",
 			"refresh_interval":           "30s",
-			"max_result_window":          elasticHits,
+			"max_result_window":          MaxDepth,
 			"mapping.total_fields.limit": elasticFields,
 			"similarity.default":         object{"type": "BM25", "k1": k1, "b": b},
 		},

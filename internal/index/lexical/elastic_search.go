@@ -1,26 +1,25 @@
 package lexical
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 
 	"github.com/elastic/go-elasticsearch/v7/esapi"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
+	"github.com/patchtrace/patchtrace/internal/retry"
 	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
-const (
-	elasticHits = 10_000
-	// elasticClauses is under the 1,024 that a query may have by default.
-	elasticClauses = 1000
-)
+// elasticClauses is under the 1,024 that a query may have by default.
+const elasticClauses = 1000
 
 // shardReport tells of a reply that is only partial, though its status was 200.
 type shardReport struct {
@@ -35,17 +34,16 @@ func (r shardReport) err() error {
 	return nil
 }
 
+// searchReply answers one of the searches that were sent together.
 type searchReply struct {
 	shardReport
-	Hits struct {
+	Status int
+	Error  elasticError
+	Hits   struct {
 		Total struct{ Value int64 }
 		Hits  []struct {
-			Score       float32     `json:"_score"`
-			Explanation explanation `json:"_explanation"`
-			Fields      struct {
-				Commit [1]string
-				File   [1]int
-			}
+			Sort        hit
+			Explanation *explanation `json:"_explanation"`
 		}
 	}
 	Aggregations struct {
@@ -53,96 +51,119 @@ type searchReply struct {
 	}
 }
 
-func (x *elasticIndex) search(ctx context.Context, request object) (reply searchReply, err error) {
-	err = x.e.call(ctx, request, &reply, func(body io.Reader) esapi.Request {
-		return esapi.SearchRequest{
-			Index: []string{x.alias}, Body: body, AllowPartialSearchResults: new(false),
-			FilterPath: []string{"timed_out", "_shards.failed", "hits.total", "hits.hits._score", "hits.hits._explanation", "hits.hits.fields", "aggregations", "error"},
+func (r *searchReply) err() error {
+	if r.Status == http.StatusOK {
+		return r.shardReport.err()
+	}
+	r.Error.status = r.Status
+	if r.Error.busy() {
+		return retry.Later(&r.Error, "")
+	}
+	return &r.Error
+}
+
+// search sends searches in one request, which the cluster runs side by side.
+func (x *elasticIndex) search(ctx context.Context, searches ...object) ([]searchReply, error) {
+	var lines bytes.Buffer
+	for _, search := range searches {
+		lines.WriteString("{}\n")
+		if err := json.NewEncoder(&lines).Encode(search); err != nil {
+			return nil, err
 		}
+	}
+	var replies []searchReply
+	err := retry.Do(ctx, func() error {
+		var all struct{ Responses []searchReply }
+		// The reply is not filtered, which would cost the server more than sending it whole.
+		err := x.e.call(ctx, lines.Bytes(), &all, func(body io.Reader) esapi.Request {
+			return esapi.MsearchRequest{Index: []string{x.alias}, Body: body}
+		})
+		replies = all.Responses
+		for i := range replies {
+			err = cmp.Or(err, replies[i].err())
+		}
+		return err
 	})
-	return reply, cmp.Or(err, reply.err())
+	if err == nil && len(replies) != len(searches) {
+		err = fmt.Errorf("%d searches were sent, but the reply tells of %d", len(searches), len(replies))
+	}
+	return replies, err
 }
 
 // aggregate decodes the buckets of one aggregation into groups.
 func (x *elasticIndex) aggregate(ctx context.Context, query, aggregation object, groups any) error {
-	reply, err := x.search(ctx, object{"size": 0, "track_total_hits": false, "query": query, "aggs": object{"groups": aggregation}})
+	replies, err := x.search(ctx, object{"size": 0, "track_total_hits": false, "query": query, "aggs": object{"groups": aggregation}})
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(reply.Aggregations.Groups.Buckets, groups)
+	return json.Unmarshal(replies[0].Aggregations.Groups.Buckets, groups)
 }
 
 // own matches this repository's documents.
 func (x *elasticIndex) own() object { return object{"term": object{"repository": x.id}} }
 
-func (x *elasticIndex) clauses(field Field, terms []token.Term) []object {
-	clauses := make([]object, len(terms))
-	for i, term := range terms {
-		clauses[i] = object{"term": object{x.field(field): string(appendWord(nil, term))}}
+// checkedSearch is search that keeps lost documents from passing for documents
+// that do not match: the repository must have that many.
+func (x *elasticIndex) checkedSearch(ctx context.Context, want int64, searches ...object) ([]searchReply, error) {
+	count := object{"size": 0, "track_total_hits": true, "query": x.own()}
+	replies, err := x.search(ctx, append([]object{count}, searches...)...)
+	if noIndex(err) {
+		return nil, ErrMissing
 	}
-	return clauses
+	if err != nil {
+		return nil, err
+	}
+	if have := replies[0].Hits.Total.Value; have < want {
+		return nil, fmt.Errorf("%w: it has %d of the repository's %d documents", ErrMissing, have, want)
+	}
+	return replies[1:], nil
 }
 
-// require keeps lost documents from passing for documents that do not match.
-func (x *elasticIndex) require(ctx context.Context, want int64) error {
-	reply, err := x.search(ctx, object{"size": 0, "track_total_hits": true, "query": x.own()})
-	if err != nil && !noIndex(err) {
-		return err
-	}
-	if have := reply.Hits.Total.Value; have < want {
-		return fmt.Errorf("%w: it has %d of the repository's %d documents", ErrMissing, have, want)
-	}
-	return nil
-}
-
-func (x *elasticIndex) Search(ctx context.Context, log *commits.Log, field Field, terms []token.Term) ([]float32, error) {
+func (x *elasticIndex) Search(ctx context.Context, log *commits.Log, queries ...Query) ([][]float32, error) {
 	x.expected.Store(documents(log))
-	scores := make([]float32, len(log.Commits))
-	if field == File {
-		scores = make([]float32, log.Files)
+	scores := make([][]float32, len(queries))
+	var searches []object
+	var owners []int // the query that each search is part of
+	for i, q := range queries {
+		scores[i] = make([]float32, q.Field.Documents(log))
+		for terms := range slices.Chunk(q.Terms, elasticClauses) {
+			searches = append(searches, x.bestOf(q, terms))
+			owners = append(owners, i)
+		}
 	}
-	if len(scores) == 0 || len(terms) == 0 {
+	if len(log.Commits) == 0 || len(searches) == 0 {
 		return scores, nil
 	}
-	if err := x.require(ctx, documents(log)); err != nil {
-		return nil, x.wrap("search", err)
-	}
-	scale, err := x.scale(ctx)
+	replies, err := x.checkedSearch(ctx, documents(log), append(searches, x.scaleSearch())...)
 	if err != nil {
 		return nil, x.wrap("search", err)
 	}
-	numbers := make(map[commits.Hash]int32, len(log.Commits))
-	for i := range log.Commits {
-		numbers[log.Commits[i].Hash] = int32(i)
+	scale, err := replies[len(searches)].scale()
+	if err != nil {
+		return nil, x.wrap("search", err)
 	}
-	for batch := range slices.Chunk(terms, elasticClauses) {
-		reply, err := x.search(ctx, object{
-			"size": elasticHits, "track_total_hits": false,
-			"stored_fields": "_none_", "docvalue_fields": []string{"commit", "file"},
-			"query": object{"bool": object{"should": x.clauses(field, batch)}},
-		})
-		if noIndex(err) {
-			err = ErrMissing
-		}
-		if err != nil {
-			return nil, x.wrap("search", err)
-		}
-		for _, hit := range reply.Hits.Hits {
-			raw, err := hex.DecodeString(hit.Fields.Commit[0])
-			if err != nil || len(raw) != len(commits.Hash{}) {
-				return nil, x.wrap("search", fmt.Errorf("a hit names commit %.50q", hit.Fields.Commit[0]))
-			}
-			n, ok := numbers[commits.Hash(raw)]
-			// Another worker's clone may be ahead of this log, so a hit may be unknown.
-			switch file := hit.Fields.File[0]; {
-			case ok && field != File:
-				scores[n] += hit.Score / scale
-			case ok && file >= 0 && file < len(log.Commits[n].Files):
-				scores[int(log.Commits[n].FirstFile)+file] += hit.Score / scale
-			}
+	numbers := x.numbersOf(log)
+	for i, owner := range owners {
+		for _, found := range replies[i].Hits.Hits {
+			numbers.credit(scores[owner], queries[owner].Field, found.Sort, scale)
 		}
 	}
 	return scores, nil
+}
+
+// bestOf searches for the documents that best match some of a query's terms.
+func (x *elasticIndex) bestOf(q Query, terms []token.Term) object {
+	clauses := make([]object, len(terms))
+	for i, term := range terms {
+		clauses[i] = object{"term": object{x.field(q.Field): string(appendWord(nil, term))}}
+	}
+	return object{
+		"size":             min(cmp.Or(q.Depth, MaxDepth), MaxDepth),
+		"track_total_hits": false,
+		"stored_fields":    "_none_",
+		"sort":             hitOrder(q.Field),
+		"query":            object{"bool": object{"should": clauses}},
+	}
 }
 
 // explanation is Lucene's account of a score.
@@ -163,36 +184,80 @@ func (e explanation) boost() float32 {
 	return product
 }
 
-// scale returns the factor by which the server multiplies Lucene's BM25: k1+1 in
-// Elasticsearch and early OpenSearch, and 1 since OpenSearch 3. It is asked at
-// every search, since a cluster can be upgraded under a running daemon.
-func (x *elasticIndex) scale(ctx context.Context) (float32, error) {
-	reply, err := x.search(ctx, object{"size": 1, "explain": true, "terminate_after": 1, "stored_fields": "_none_", "query": x.own()})
-	if err != nil || len(reply.Hits.Hits) == 0 {
-		return 0, cmp.Or(err, ErrMissing)
-	}
-	return reply.Hits.Hits[0].Explanation.boost(), nil
+// scaleSearch asks by which factor the server multiplies Lucene's BM25: k1+1 in
+// Elasticsearch and early OpenSearch, and 1 since OpenSearch 3. It goes with
+// every request, since a cluster can be upgraded under a running daemon.
+func (x *elasticIndex) scaleSearch() object {
+	return object{"size": 1, "explain": true, "terminate_after": 1, "stored_fields": "_none_", "query": x.own()}
 }
 
+func (r *searchReply) scale() (float32, error) {
+	if len(r.Hits.Hits) == 0 || r.Hits.Hits[0].Explanation == nil {
+		return 0, ErrMissing
+	}
+	return r.Hits.Hits[0].Explanation.boost(), nil
+}
+
+// Frequencies reads the index's own statistics, through the term vector of a
+// made-up document. Counting the documents would take as long as a search.
 func (x *elasticIndex) Frequencies(ctx context.Context, field Field, terms []token.Term) ([]int, error) {
-	if err := x.require(ctx, x.expected.Load()); err != nil {
+	frequencies := make([]int, len(terms))
+	expected := x.expected.Load()
+	if expected == 0 || len(terms) == 0 {
+		return frequencies, nil
+	}
+	if _, err := x.checkedSearch(ctx, expected); err != nil {
 		return nil, x.wrap("search", err)
 	}
-	frequencies := make([]int, 0, len(terms))
-	for batch := range slices.Chunk(terms, elasticClauses) {
-		groups := make([]struct {
-			Count int `json:"doc_count"`
-		}, len(batch))
-		err := x.aggregate(ctx, x.own(), object{"filters": object{"filters": x.clauses(field, batch)}}, &groups)
-		if err != nil && (!noIndex(err) || x.expected.Load() > 0) {
-			return nil, x.wrap("search", err)
+	var text []byte
+	for _, term := range terms {
+		text = append(appendWord(text, term), ' ')
+	}
+	request := object{
+		"doc":              object{x.field(field): string(text)},
+		"term_statistics":  true,
+		"field_statistics": false,
+		"positions":        false,
+		"offsets":          false,
+	}
+	var reply struct {
+		Fields map[string]struct {
+			Terms map[string]struct {
+				Documents int `json:"doc_freq"`
+			}
+		} `json:"term_vectors"`
+	}
+	err := x.e.call(ctx, request, &reply, func(body io.Reader) esapi.Request {
+		return termVectorsRequest{x.alias, body}
+	})
+	if err != nil {
+		return nil, x.wrap("search", err)
+	}
+	for i, term := range terms {
+		statistics, ok := reply.Fields[x.field(field)].Terms[string(appendWord(nil, term))]
+		if !ok {
+			return nil, x.wrap("search", errors.New("a term was not counted"))
 		}
-		if len(groups) != len(batch) {
-			return nil, x.wrap("search", fmt.Errorf("%d terms were counted, of %d", len(groups), len(batch)))
-		}
-		for _, g := range groups {
-			frequencies = append(frequencies, g.Count)
-		}
+		frequencies[i] = statistics.Documents
 	}
 	return frequencies, nil
+}
+
+// termVectorsRequest stands in for the client's, whose path names a type that later servers refuse.
+type termVectorsRequest struct {
+	index string
+	body  io.Reader
+}
+
+func (r termVectorsRequest) Do(ctx context.Context, transport esapi.Transport) (*esapi.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "/"+r.index+"/_termvectors?realtime=false", r.body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := transport.Perform(request)
+	if err != nil {
+		return nil, err
+	}
+	return &esapi.Response{StatusCode: response.StatusCode, Header: response.Header, Body: response.Body}, nil
 }

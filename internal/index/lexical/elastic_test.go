@@ -2,6 +2,7 @@ package lexical_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -89,7 +90,28 @@ func TestARefusedItemIsAnError(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "by the test") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := x.Search(t.Context(), log, lexical.Message, []token.Term{term(0)}); err == nil {
+	if _, err := x.Search(t.Context(), log, lexical.Query{Field: lexical.Message, Terms: []token.Term{term(0)}}); err == nil {
 		t.Error("an index with commits missing answers")
+	}
+}
+
+func TestOneFailedSearchFailsThemAllUnlessTheServerWasBusy(t *testing.T) {
+	var status atomic.Int32
+	o := guarded(t, func(w http.ResponseWriter, _ *http.Request) bool {
+		code := status.Swap(0)
+		if code != 0 {
+			_, _ = fmt.Fprintf(w, `{"responses": [{"status": 200}, {"status": %d, "error": {"reason": "by the test"}}]}`, code)
+		}
+		return code != 0
+	})
+	log, docs := history(7, 5)
+	x := must(lexical.DialElastic(t.Context(), o)).Index("a")
+	add(t, x, log, docs)
+	for code, fails := range map[int32]bool{http.StatusTooManyRequests: false, http.StatusInternalServerError: true} {
+		status.Store(code)
+		_, err := x.Search(t.Context(), log, lexical.Query{Terms: []token.Term{term(0)}})
+		if (err != nil) != fails {
+			t.Errorf("status %d gives %v", code, err)
+		}
 	}
 }

@@ -14,13 +14,18 @@ import (
 	"sync/atomic"
 
 	"github.com/elastic/go-elasticsearch/v7/esapi"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/retry"
 	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
-const bulkBytes = 4 << 20
+const (
+	bulkBytes = 4 << 20
+	// bulksAtOnce keeps several of the server's cores at work, since it gives each request to one.
+	bulksAtOnce = 3
+)
 
 // elasticIndex keeps a document for each commit and each of its files. They are
 // named by hash, because commit numbers differ from one worker to the next.
@@ -29,6 +34,8 @@ type elasticIndex struct {
 	alias, id string
 	// expected counts the documents of the last log seen, for Frequencies, which is given none.
 	expected atomic.Int64
+	// numbers is for the last log that was searched.
+	numbers atomic.Pointer[commitNumbers]
 }
 
 func (x *elasticIndex) wrap(action string, err error) error {
@@ -52,75 +59,113 @@ func (x *elasticIndex) appendField(out []byte, f Field, lists ...[]Count) []byte
 	out = fmt.Appendf(out, `,%q:"`, x.field(f))
 	for _, list := range lists {
 		for _, c := range list {
-			for range c.N {
-				out = append(appendWord(out, c.Term), ' ')
+			if c.N == 0 {
+				continue
+			}
+			start := len(out)
+			out = append(appendWord(out, c.Term), ' ')
+			word := out[start:]
+			for range c.N - 1 {
+				out = append(out, word...)
 			}
 		}
 	}
 	return append(out, '"')
 }
 
-// item starts the two bulk lines of a commit's document (file -1) or a file's.
-// They create and never replace: a replaced document would count twice in the
-// statistics until its segment was merged.
-func (x *elasticIndex) item(hash commits.Hash, file int) []byte {
-	return fmt.Appendf(nil, `{"create":{"_id":"%s.%s.%d"}}`+"\n"+`{"repository":%[1]q,"commit":"%[2]s","file":%[3]d,"bucket":%d,"check":%d`,
+// documentID names a commit's document (file -1) or a file's.
+func (x *elasticIndex) documentID(hash commits.Hash, file int) string {
+	return x.id + "." + hash.String() + "." + strconv.Itoa(file)
+}
+
+// appendHead starts the two bulk lines of a document. They create and never replace:
+// a replaced document would count twice in the statistics until its segment was merged.
+func (x *elasticIndex) appendHead(out []byte, hash commits.Hash, file int) []byte {
+	out = fmt.Appendf(out, `{"create":{"_id":"%s"}}`+"\n", x.documentID(hash, file))
+	return fmt.Appendf(out, `{"repository":"%s","commit":"%s","file":%d,"bucket":%d,"check":%d`,
 		x.id, hash, file, bucketOf(hash), checkOf(hash))
 }
 
-func (x *elasticIndex) Add(ctx context.Context, log *commits.Log, docs []Doc) error {
-	var items [][]byte
-	size := 0
-	add := func(item []byte) { items, size = append(items, append(item, "}\n"...)), size+len(item) }
-	for i, doc := range docs {
-		hash := log.Commits[doc.Commit].Hash
-		item := x.appendField(x.item(hash, -1), Message, doc.Message)
-		item = x.appendField(x.appendField(item, Paths, doc.Paths), Hunks, doc.Hunks)
-		add(x.appendField(item, Diff, doc.Files...))
-		for file := range log.Commits[doc.Commit].Files {
-			item := x.item(hash, file)
-			if file < len(doc.Files) {
-				item = x.appendField(item, File, doc.Files[file])
-			}
-			add(item)
-		}
-		if size >= bulkBytes || i == len(docs)-1 {
-			if err := x.bulk(ctx, items); err != nil {
-				return x.wrap("write to", err)
-			}
-			items, size = nil, 0
-		}
+// bulkBody is the lines of a bulk request.
+type bulkBody struct {
+	lines []byte
+	// ends holds where each item's lines end.
+	ends []int
+}
+
+// end makes lines the body's, whose last item lacks only its closing brace.
+func (b *bulkBody) end(lines []byte) {
+	b.lines = append(lines, "}\n"...)
+	b.ends = append(b.ends, len(b.lines))
+}
+
+// item returns an item's lines, less the end that [bulkBody.end] gave them.
+func (b *bulkBody) item(i int) []byte {
+	start := 0
+	if i > 0 {
+		start = b.ends[i-1]
 	}
-	return nil
+	return b.lines[start : b.ends[i]-len("}\n")]
+}
+
+func (x *elasticIndex) addCommit(body *bulkBody, commit *commits.Commit, doc *Doc) {
+	lines := x.appendHead(body.lines, commit.Hash, -1)
+	lines = x.appendField(lines, Message, doc.Message)
+	lines = x.appendField(lines, Paths, doc.Paths)
+	lines = x.appendField(lines, Hunks, doc.Hunks)
+	body.end(x.appendField(lines, Diff, doc.Files...))
+	for file := range commit.Files {
+		lines = x.appendHead(body.lines, commit.Hash, file)
+		if file < len(doc.Files) {
+			lines = x.appendField(lines, File, doc.Files[file])
+		}
+		body.end(lines)
+	}
+}
+
+func (x *elasticIndex) Add(ctx context.Context, log *commits.Log, docs []Doc) error {
+	requests, sending := errgroup.WithContext(ctx)
+	requests.SetLimit(bulksAtOnce)
+	room := 0
+	for len(docs) > 0 && sending.Err() == nil {
+		body := bulkBody{lines: make([]byte, 0, room)}
+		for len(docs) > 0 && len(body.lines) < bulkBytes {
+			x.addCommit(&body, &log.Commits[docs[0].Commit], &docs[0])
+			docs = docs[1:]
+		}
+		requests.Go(func() error { return x.bulk(sending, body) })
+		room = bulkBytes + bulkBytes/8 // a request ends after the commit that fills it
+	}
+	return x.wrap("write to", cmp.Or(requests.Wait(), ctx.Err()))
 }
 
 // Clear names each document, since deleting by a query is an optional module of the server.
 func (x *elasticIndex) Clear(ctx context.Context, log *commits.Log) error {
-	const perRequest = 10_000
-	var items [][]byte
-	for i := range log.Commits {
-		c := &log.Commits[i]
-		for file := -1; file < len(c.Files); file++ {
-			items = append(items, fmt.Appendf(nil, `{"delete":{"_id":"%s.%s.%d"}}`+"\n", x.id, c.Hash, file))
+	const commitsPerRequest = 1000
+	for batch := range slices.Chunk(log.Commits, commitsPerRequest) {
+		var body bulkBody
+		for i := range batch {
+			for file := -1; file < len(batch[i].Files); file++ {
+				body.end(fmt.Appendf(body.lines, `{"delete":{"_id":"%s"}`, x.documentID(batch[i].Hash, file)))
+			}
 		}
-	}
-	for batch := range slices.Chunk(items, perRequest) {
-		if err := x.bulk(ctx, batch); err != nil {
+		if err := x.bulk(ctx, body); err != nil {
 			return x.wrap("delete from", err)
 		}
 	}
 	return x.Flush(ctx)
 }
 
-// bulk stores items, sending again only those that the cluster put off.
-func (x *elasticIndex) bulk(ctx context.Context, items [][]byte) error {
+// bulk applies items, sending again only those that the cluster put off.
+func (x *elasticIndex) bulk(ctx context.Context, body bulkBody) error {
 	return retry.Do(ctx, func() (err error) {
-		if items, err = x.send(ctx, items); noIndex(err) {
+		body, err = x.send(ctx, body)
+		if noIndex(err) {
 			if err = x.e.create(ctx, x.alias); err == nil {
-				items, err = x.send(ctx, items)
+				body, err = x.send(ctx, body)
 			}
 		}
-		if err != nil && len(items) > 0 {
+		if err != nil && len(body.ends) > 0 {
 			return retry.Later(err, "")
 		}
 		return err
@@ -139,18 +184,23 @@ func (r itemReply) done() bool {
 }
 
 // send returns the items that are worth another try, with the reason for one of them.
-func (x *elasticIndex) send(ctx context.Context, items [][]byte) (again [][]byte, err error) {
+func (x *elasticIndex) send(ctx context.Context, body bulkBody) (again bulkBody, err error) {
 	var reply struct {
 		Items []struct{ Create, Delete itemReply }
 	}
-	err = x.e.call(ctx, bytes.Join(items, nil), &reply, func(body io.Reader) esapi.Request {
-		return esapi.BulkRequest{Index: x.alias, Body: body, RequireAlias: new(true), FilterPath: []string{"items.*.status", "items.*.error", "error"}}
+	err = x.e.call(ctx, body.lines, &reply, func(lines io.Reader) esapi.Request {
+		return esapi.BulkRequest{
+			Index:        x.alias,
+			Body:         lines,
+			RequireAlias: new(true),
+			FilterPath:   []string{"items.*.status", "items.*.error", "error"},
+		}
 	})
 	if err != nil {
-		return nil, err
+		return bulkBody{}, err
 	}
-	if len(reply.Items) != len(items) {
-		return nil, fmt.Errorf("%d documents were sent, but the reply tells of %d", len(items), len(reply.Items))
+	if len(reply.Items) != len(body.ends) {
+		return bulkBody{}, fmt.Errorf("%d documents were sent, but the reply tells of %d", len(body.ends), len(reply.Items))
 	}
 	for i, item := range reply.Items {
 		outcome := cmp.Or(item.Create, item.Delete)
@@ -159,10 +209,11 @@ func (x *elasticIndex) send(ctx context.Context, items [][]byte) (again [][]byte
 		switch {
 		case outcome.done():
 		case failure.busy(), noIndex(failure):
-			again, err = append(again, items[i]), cmp.Or(err, error(failure))
+			again.end(append(again.lines, body.item(i)...))
+			err = cmp.Or(err, error(failure))
 		default:
-			action, _, _ := bytes.Cut(items[i], []byte("\n"))
-			return nil, fmt.Errorf("%s: %w", action, failure)
+			action, _, _ := bytes.Cut(body.item(i), []byte("\n"))
+			return bulkBody{}, fmt.Errorf("%s: %w", action, failure)
 		}
 	}
 	return again, err

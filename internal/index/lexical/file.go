@@ -113,7 +113,7 @@ func (x *fileIndex) Missing(_ context.Context, log *commits.Log) ([]int32, error
 	return missing, nil
 }
 
-func (x *fileIndex) Add(ctx context.Context, log *commits.Log, docs []Doc) error {
+func (x *fileIndex) Add(_ context.Context, log *commits.Log, docs []Doc) error {
 	for i := range docs {
 		if x.pending == nil {
 			x.pending = &segmentBuilder{span: x.next()}
@@ -129,17 +129,20 @@ func (x *fileIndex) Add(ctx context.Context, log *commits.Log, docs []Doc) error
 			return fmt.Errorf("index commit %s: terms for %d of its %d files", commit.Hash, len(doc.Files), len(commit.Files))
 		}
 		if x.pending.addCommit(commit, doc); x.pending.postings >= maxPending {
-			if err := x.Flush(ctx); err != nil {
+			if err := x.writePending(); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return x.writePending()
 }
 
-// Flush then merges the newest segments while each is at most twice the size of
+// Flush has nothing to do: a segment is searchable once it is written.
+func (x *fileIndex) Flush(context.Context) error { return nil }
+
+// writePending then merges the newest segments while each is at most twice the size of
 // those after it, so that many small updates leave few files.
-func (x *fileIndex) Flush(context.Context) (err error) {
+func (x *fileIndex) writePending() (err error) {
 	defer storage.CatchFault(debug.SetPanicOnFault(true), &err, storage.ErrDamaged)
 	pending := x.pending
 	x.pending = nil
@@ -208,7 +211,17 @@ func (x *fileIndex) replace(from int, s *segment) error {
 	return errors.Join(errs...)
 }
 
-func (x *fileIndex) Search(ctx context.Context, log *commits.Log, field Field, terms []token.Term) (_ []float32, err error) {
+func (x *fileIndex) Search(ctx context.Context, log *commits.Log, queries ...Query) (scores [][]float32, err error) {
+	scores = make([][]float32, len(queries))
+	for i, q := range queries {
+		if scores[i], err = x.score(ctx, log, q.Field, q.Terms); err != nil {
+			return nil, err
+		}
+	}
+	return scores, nil
+}
+
+func (x *fileIndex) score(ctx context.Context, log *commits.Log, field Field, terms []token.Term) (_ []float32, err error) {
 	defer storage.CatchFault(debug.SetPanicOnFault(true), &err, storage.ErrDamaged)
 	x.mu.RLock()
 	defer x.mu.RUnlock()
@@ -218,8 +231,7 @@ func (x *fileIndex) Search(ctx context.Context, log *commits.Log, field Field, t
 	if held := x.next().first; held < len(log.Commits) {
 		return nil, fmt.Errorf("%w: it has %d of %d", ErrMissing, held, len(log.Commits))
 	}
-	whole := span{commits: len(log.Commits), files: int(log.Files)}
-	_, wanted := whole.documents(field)
+	wanted := field.Documents(log)
 	// During an update the segments run ahead of a reader's log.
 	var segments []*segment
 	size, filled, total := wanted, 0, 0

@@ -34,6 +34,25 @@ const (
 	File
 )
 
+// Documents returns how many documents the field has in a log.
+func (f Field) Documents(log *commits.Log) int {
+	if f == File {
+		return int(log.Files)
+	}
+	return len(log.Commits)
+}
+
+// MaxDepth is the most that a [Query] can be sure to get.
+const MaxDepth = 10_000
+
+// Query asks for the BM25 score of each document of a field.
+type Query struct {
+	Field Field
+	Terms []token.Term
+	// Depth is how many of the best are needed, by default MaxDepth. A back end may leave the rest at zero.
+	Depth int
+}
+
 // Count is a term and how often it occurs.
 type Count struct {
 	Term token.Term
@@ -52,15 +71,14 @@ type Doc struct {
 type Index interface {
 	// Missing lists, in order, the log's commits that the index lacks.
 	Missing(ctx context.Context, log *commits.Log) ([]int32, error)
-	// Add takes commits in order. It reads only those entries of log, and their paths.
+	// Add durably stores commits, in order. It reads only those entries of log, and their paths.
 	Add(ctx context.Context, log *commits.Log, docs []Doc) error
-	// Flush makes what was added durable and searchable.
+	// Flush makes what was added searchable.
 	Flush(ctx context.Context) error
 	// Clear drops the log's commits, so that they can be added with other terms.
 	Clear(ctx context.Context, log *commits.Log) error
-	// Search returns a score for each of the log's commits, or for File, each of
-	// its files. A back end may leave all but the best 10,000 at zero.
-	Search(ctx context.Context, log *commits.Log, field Field, terms []token.Term) ([]float32, error)
+	// Search returns, for each query, a score for each of the log's commits, or for File, each of its files.
+	Search(ctx context.Context, log *commits.Log, queries ...Query) ([][]float32, error)
 	// Frequencies returns how many of the field's documents hold each term.
 	Frequencies(ctx context.Context, field Field, terms []token.Term) ([]int, error)
 	Close() error

@@ -118,7 +118,7 @@ func expectBM25(t *testing.T, x lexical.Index, log *commits.Log, docs []lexical.
 	terms := []token.Term{term(0), term(5), term(7), term(99)}
 	for field := lexical.Message; field <= lexical.File; field++ {
 		want, frequencies := bm25(docs, field, terms)
-		got := must(x.Search(t.Context(), log, field, terms))
+		got := must(x.Search(t.Context(), log, lexical.Query{Field: field, Terms: terms}))[0]
 		if !slices.EqualFunc(got, want, func(a float32, b float64) bool { return math.Abs(float64(a)-b) < 1e-4 }) {
 			t.Errorf("field %d:\ngot  %.3f\nwant %.3f", field, got, want)
 		}
@@ -163,7 +163,7 @@ func TestAWipeIsNoticedAndMended(t *testing.T) {
 		add(t, b.open("a"), log, docs)
 		b.wipe()
 		x := b.open("a")
-		if _, err := x.Search(t.Context(), log, lexical.Message, []token.Term{term(0)}); err == nil {
+		if _, err := x.Search(t.Context(), log, lexical.Query{Field: lexical.Message, Terms: []token.Term{term(0)}}); err == nil {
 			t.Error("a wiped index answers")
 		}
 		add(t, x, log, docs)
@@ -186,8 +186,38 @@ func TestClearedCommitsTakeOtherTerms(t *testing.T) {
 		}
 		docs[3].Message = []lexical.Count{{Term: term(99), N: 1}}
 		add(t, x, log, docs)
-		if got := must(x.Search(t.Context(), log, lexical.Message, []token.Term{term(99)})); got[3] == 0 {
+		if got := must(x.Search(t.Context(), log, lexical.Query{Field: lexical.Message, Terms: []token.Term{term(99)}}))[0]; got[3] == 0 {
 			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func TestQueriesSentTogetherGiveTheirBest(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		log, docs := history(6, 60)
+		x := b.open("a")
+		add(t, x, log, docs)
+		manyTerms := []token.Term{term(1)}
+		for i := range 1100 { // more than one search may hold
+			manyTerms = append(manyTerms, term(100+i))
+		}
+		queries := []lexical.Query{
+			{Field: lexical.File, Terms: []token.Term{term(2), term(3)}, Depth: 5},
+			{Field: lexical.Paths},
+			{Field: lexical.Message, Terms: append(manyTerms, term(4))},
+		}
+		for i, got := range must(x.Search(t.Context(), log, queries...)) {
+			want, _ := bm25(docs, queries[i].Field, queries[i].Terms)
+			needed := 0.0
+			if depth := queries[i].Depth; depth > 0 {
+				needed = slices.Sorted(slices.Values(want))[len(want)-depth]
+			}
+			agrees := func(got float32, want float64) bool {
+				return math.Abs(float64(got)-want) < 1e-4 || got == 0 && want <= needed
+			}
+			if !slices.EqualFunc(got, want, agrees) {
+				t.Errorf("query %d:\ngot  %.3f\nwant %.3f", i, got, want)
+			}
 		}
 	})
 }
