@@ -52,17 +52,24 @@ func (s *sweeper) step(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if s.atOnce {
+			last.Next = time.Time{}
+		}
 		s.last = &last
 	}
 	if loss, unmended := s.o.Ledger.Losses().Unmended(); unmended {
 		return s.mend(ctx, loss)
 	}
-	if !s.atOnce && time.Now().Before(s.last.Next) {
+	if time.Now().Before(s.last.Next) {
 		return nil
 	}
 	backlog, err := s.o.Ledger.Backlog(ctx)
-	if err != nil || backlog[ledger.Merge] > 0 || backlog[ledger.Rank] > maxBacklogToSweep {
+	if err != nil {
 		return err
+	}
+	if backlog[ledger.Merge] > 0 || backlog[ledger.Rank] > maxBacklogToSweep {
+		s.last.Next = time.Now().Add(minSweepGap)
+		return nil
 	}
 	return s.sweep(ctx, false)
 }
@@ -112,7 +119,6 @@ func (s *sweeper) sweep(ctx context.Context, mending bool) error {
 	}
 	gap := max(minSweepGap, time.Duration(found.Advisories)*sweepGapEach)
 	s.last = &ledger.Sweep{Next: time.Now().Add(gap), Orphans: found.Orphans}
-	s.atOnce = false
 	return s.o.Ledger.SaveSweep(ctx, *s.last)
 }
 

@@ -14,6 +14,9 @@ func (b *backend) Status(ctx context.Context) (web.Status, error) {
 		return web.Status{}, err
 	}
 	status := web.Status{Feeds: feeds, Work: []web.Work{}}
+	for _, loss := range b.ledger.Losses() {
+		status.Losses = append(status.Losses, web.Loss{At: loss.At, What: loss.What, Mended: loss.Mended})
+	}
 	backlog, err := b.ledger.Backlog(ctx)
 	if err != nil {
 		return web.Status{}, err

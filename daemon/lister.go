@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"path/filepath"
 	"sync"
 	"time"
@@ -50,8 +51,13 @@ func (l *lister) close() error {
 }
 
 func (l *lister) follow(ctx context.Context) {
+	// Dossiers are read one round late. By then most have a result, and need no decoding.
+	var stateLimit uint64
 	for {
-		_, _ = l.current(ctx) // a list would meet the same error, and report it
+		// A list would meet the same error, and report it.
+		if _, reached, err := l.readOn(ctx, stateLimit); err == nil {
+			stateLimit = reached.State
+		}
 		if !bus.Sleep(ctx, followInterval) {
 			return
 		}
@@ -61,7 +67,7 @@ func (l *lister) follow(ctx context.Context) {
 // list is never behind a read of one result.
 func (l *lister) list(ctx context.Context, q listing.Query) (listing.Page, error) {
 	for mended := false; ; mended = true {
-		rows, err := l.current(ctx)
+		rows, _, err := l.readOn(ctx, math.MaxUint64)
 		var page listing.Page
 		if err == nil {
 			page, err = rows.List(q)
@@ -78,22 +84,22 @@ func (l *lister) list(ctx context.Context, q listing.Query) (listing.Page, error
 	}
 }
 
-// current returns the listing, once it has been given all that the ledger holds.
-func (l *lister) current(ctx context.Context) (*listing.Listing, error) {
+// readOn gives the listing all results, and the state up to a sequence. It also returns where the ledger ends.
+func (l *lister) readOn(ctx context.Context, stateLimit uint64) (*listing.Listing, ledger.Position, error) {
 	rows, err := l.open()
 	if err != nil {
-		return nil, err
+		return nil, ledger.Position{}, err
 	}
 	l.feeding.Lock()
 	defer l.feeding.Unlock()
-	return rows, l.feed(ctx, rows)
+	end, err := l.ledger.Position(ctx)
+	if err != nil {
+		return nil, ledger.Position{}, err
+	}
+	return rows, end, l.feed(ctx, rows, end, stateLimit)
 }
 
-func (l *lister) feed(ctx context.Context, rows *listing.Listing) error {
-	to, err := l.ledger.Position(ctx)
-	if err != nil {
-		return err
-	}
+func (l *lister) feed(ctx context.Context, rows *listing.Listing, to ledger.Position, stateLimit uint64) error {
 	var from ledger.Position
 	if json.Unmarshal([]byte(rows.Position()), &from) != nil || !to.Follows(from) {
 		from = ledger.Position{}
@@ -101,22 +107,11 @@ func (l *lister) feed(ctx context.Context, rows *listing.Listing) error {
 			return err
 		}
 	}
+	to.State = max(from.State, min(to.State, stateLimit))
 	if err := l.ledger.ResultsBetween(ctx, from, to, rows.Put); err != nil {
 		return err
 	}
-	dropWaiting := func(id string) error {
-		if rows.Answered(id) {
-			return nil
-		}
-		return rows.Remove(id)
-	}
-	err = l.ledger.StateBetween(ctx, from, to, ledger.Tail{Skip: rows.Answered, PassedOver: dropWaiting, Dossier: func(d *ledger.Dossier) error {
-		if d.AliasOf != "" || rows.Answered(d.ID) {
-			return dropWaiting(d.ID)
-		}
-		return rows.Put(waiting(d))
-	}})
-	if err != nil {
+	if err := l.ledger.StateBetween(ctx, from, to, waitingRows(rows)); err != nil {
 		return err
 	}
 	position, err := json.Marshal(to)
@@ -124,6 +119,23 @@ func (l *lister) feed(ctx context.Context, rows *listing.Listing) error {
 		return err
 	}
 	return rows.Advance(string(position))
+}
+
+// waitingRows keeps a row for each advisory that is yet to get a result.
+func waitingRows(rows *listing.Listing) ledger.Tail {
+	drop := func(id string) error {
+		if rows.Answered(id) {
+			return nil
+		}
+		return rows.Remove(id)
+	}
+	note := func(d *ledger.Dossier) error {
+		if len(d.Records) == 0 || rows.Answered(d.ID) {
+			return drop(d.ID)
+		}
+		return rows.Put(waiting(d))
+	}
+	return ledger.Tail{Skip: rows.Answered, Dossier: note, PassedOver: drop}
 }
 
 // waiting is what the listing shows of an advisory until it has a result.

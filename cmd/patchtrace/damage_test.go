@@ -89,6 +89,9 @@ func TestALossIsNoticedAndBecomesNoAnswer(t *testing.T) {
 			s.stop()
 			s = w.serve()
 			s.awaitMending()
+			if _, status := s.request(http.MethodGet, "/v1/status", ""); !strings.Contains(status, stream) {
+				t.Errorf("the status is %s", status)
+			}
 			if losses := s.metric("patchtrace_store_losses"); losses != "1" {
 				t.Errorf("%s losses are counted", losses)
 			}

@@ -136,3 +136,26 @@ func TestFollowersExpire(t *testing.T) {
 		return len(s.subjects("KV_patchtrace-state", "$KV.patchtrace-state.follower.>")) == 0
 	})
 }
+
+func TestALateFixIsNotQueuedBehindABackfill(t *testing.T) {
+	const newsID, submittedID = "CVE-2026-8006", "CVE-2026-8007"
+	w := newWorld(t)
+	p := w.project("unpack", 5)
+	// With no process to rank, the jobs stay in their lanes.
+	s := w.serve("--role", "poll,index,web")
+	news := p.flaw(newsID)
+	news.Published = time.Now()
+	w.Put(feedtest.MITRE, news)
+	submitted := news
+	submitted.ID = submittedID
+	command(t, asJSON(t, submitted.CVE()), "submit", "--nats", s.nats, "-")
+	awaitJobs := func(jobs ...string) {
+		natstest.Eventually(t, fmt.Sprint("the jobs ", jobs), func() bool {
+			queued := s.subjects(workStream, "patchtrace_internal.work.rank.>")
+			return !slices.ContainsFunc(jobs, func(job string) bool { return queued["patchtrace_internal.work.rank."+job] == 0 })
+		})
+	}
+	awaitJobs("news."+newsID+".advisory", "bulk."+submittedID+".advisory")
+	p.fix(newsID)
+	awaitJobs("news."+newsID+".repository", "poll."+submittedID+".repository")
+}

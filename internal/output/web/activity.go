@@ -19,6 +19,15 @@ type Status struct {
 	// Backlog counts what waits in each stage, in the pipeline's order.
 	Backlog []Backlog `json:"backlog"`
 	Work    []Work    `json:"work"`
+	Losses  []Loss    `json:"losses,omitempty"`
+}
+
+// Loss is an occasion on which stored data was found lost, or a backup was restored.
+type Loss struct {
+	At   time.Time `json:"at"`
+	What string    `json:"what"`
+	// Mended is true once all that can be derived is rebuilt.
+	Mended bool `json:"mended"`
 }
 
 // FeedStatus is the state of one feed's poller.

@@ -312,6 +312,16 @@ components:
         waiting: {type: array, description: The head of each queue., items: {$ref: "#/components/schemas/Prospect"}}
         failed: {type: array, description: The latest failed results., items: {$ref: "#/components/schemas/Prospect"}}
         failed_count: {type: integer}
+        losses:
+          type: array
+          description: When stored data was found lost, or a backup was restored.
+          items:
+            type: object
+            required: [at, what, mended]
+            properties:
+              at: {type: string, format: date-time}
+              what: {type: string}
+              mended: {type: boolean}
         feeds:
           type: array
           items:

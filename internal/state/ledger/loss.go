@@ -131,17 +131,8 @@ func (l *Ledger) RestartQueues(ctx context.Context) error {
 		if loss.Restarted {
 			continue
 		}
-		for stream, due := range map[*bus.Stream]bool{
-			l.advisories: loss.hit(l.advisories.Name(), l.state.Name()),
-			l.work:       loss.hit(l.work.Name()),
-			l.results:    loss.hit(l.results.Name()),
-		} {
-			if !due {
-				continue
-			}
-			if err := restartOwnConsumers(ctx, stream); err != nil {
-				return err
-			}
+		if err := l.restartQueuesFor(ctx, loss); err != nil {
+			return err
 		}
 		if err := l.markLosses(ctx, loss.At, func(loss *Loss) { loss.Restarted = true }); err != nil {
 			return err
@@ -150,17 +141,21 @@ func (l *Ledger) RestartQueues(ctx context.Context) error {
 	return nil
 }
 
-func restartOwnConsumers(ctx context.Context, stream *bus.Stream) error {
-	consumers, err := stream.Consumers(ctx)
-	if err != nil {
-		return err
-	}
-	for _, consumer := range consumers {
-		if _, own := stageOf(consumer.Name); !own {
-			continue
-		}
-		if err := stream.Restart(ctx, consumer); err != nil {
+func (l *Ledger) restartQueuesFor(ctx context.Context, loss Loss) error {
+	for _, stream := range l.lasting() {
+		all, overrun, err := ownConsumers(ctx, stream)
+		if err != nil {
 			return err
+		}
+		// A sink's new queue would not have the results that wait in its old one.
+		due := overrun
+		if stream == l.work && loss.hit(l.work.Name()) || stream == l.advisories && loss.hit(l.advisories.Name(), l.state.Name()) {
+			due = all
+		}
+		for _, consumer := range due {
+			if err := stream.Restart(ctx, consumer); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

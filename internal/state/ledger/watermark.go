@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/patchtrace/patchtrace/internal/state/bus"
 )
 
@@ -50,22 +52,37 @@ func (s Symptoms) Shortfall(earlier, now Watermark) {
 // FindOverruns adds the streams that end before messages which their own queues have delivered.
 func (l *Ledger) FindOverruns(ctx context.Context, s Symptoms) error {
 	for _, stream := range l.lasting() {
-		consumers, err := stream.Consumers(ctx)
+		_, overrun, err := ownConsumers(ctx, stream)
 		if err != nil {
 			return err
 		}
-		extent, err := stream.Extent(ctx)
-		if err != nil {
-			return err
-		}
-		for _, consumer := range consumers {
-			_, own := stageOf(consumer.Name)
-			if own && consumer.Delivered.Stream > extent.Last {
-				s[stream.Name()] = fmt.Sprintf("ends at message %d, but had delivered %d", extent.Last, consumer.Delivered.Stream)
-			}
+		for _, consumer := range overrun {
+			s[stream.Name()] = fmt.Sprintf("ends before message %d, which it had delivered", consumer.Delivered.Stream)
 		}
 	}
 	return nil
+}
+
+// ownConsumers lists the daemon's queues on a stream, and those among them that are past its end.
+func ownConsumers(ctx context.Context, stream *bus.Stream) (all, overrun []*jetstream.ConsumerInfo, err error) {
+	consumers, err := stream.Consumers(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	extent, err := stream.Extent(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, consumer := range consumers {
+		if _, own := stageOf(consumer.Name); !own {
+			continue
+		}
+		all = append(all, consumer)
+		if consumer.Delivered.Stream > extent.Last {
+			overrun = append(overrun, consumer)
+		}
+	}
+	return all, overrun, nil
 }
 
 // ReportSymptoms is [Ledger.ReportLoss] for what has gone since a watermark, if anything has.
