@@ -22,6 +22,10 @@ func (f traceFlags) run(ctx context.Context, c *console, args []string, use func
 	if err != nil {
 		return err
 	}
+	// A first answer needs the vectors of few commits, and the built-in model is quick to make the rest later.
+	if options.Embedder.Source == "" && options.Qdrant.Addr == "" {
+		options.EmbedPool = true
+	}
 	warnOfWatches(c.log, options.Clones)
 	records, complete, err := f.read(ctx, c, args)
 	if err != nil {
