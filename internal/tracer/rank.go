@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
+	"github.com/patchtrace/patchtrace/internal/index"
 	"github.com/patchtrace/patchtrace/internal/text/entities"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
@@ -17,6 +18,9 @@ import (
 func (t *Tracer) Rank(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict) (result.Result, error) {
 	return t.RankAmong(ctx, a, src, verdicts, nil)
 }
+
+// partialKind is the kind of the warning on an answer from a clone that lacks its files' contents.
+const partialKind = "partial"
 
 // RankAmong is [Tracer.Rank] with the claims of the repository's advisories.
 func (t *Tracer) RankAmong(ctx context.Context, a advisory.Advisory, src Source, verdicts []result.Verdict, claims []ranking.Claim) (result.Result, error) {
@@ -57,6 +61,9 @@ func (v *View) Answer(ctx context.Context, a advisory.Advisory, src Source, verd
 
 // answer fills in a blank answer.
 func (q *inquiry) answer(ctx context.Context, req ranking.Request, r *result.Result) error {
+	if q.index.Partial() {
+		q.warn(partialKind, index.PartialAdvice)
+	}
 	list, err := q.candidates(ctx, req)
 	if err != nil {
 		return err

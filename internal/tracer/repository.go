@@ -45,7 +45,7 @@ type Source struct {
 // Update reports on an index that is up to date with its repository.
 type Update struct {
 	New, Commits int
-	// State changes whenever a branch or tag does. It is the same on every machine.
+	// State changes whenever a branch or tag does, or a partial clone is filled in. It is the same on every machine.
 	State string
 }
 
@@ -94,7 +94,7 @@ func (t *Tracer) Update(ctx context.Context, src Source) (Update, error) {
 		return Update{}, err
 	}
 	log := r.current.Load().log
-	u := Update{New: added, State: stateOf(log)}
+	u := Update{New: added, State: stateOf(log, r.index.Partial())}
 	for _, live := range log.Live {
 		if live {
 			u.Commits++
@@ -103,8 +103,11 @@ func (t *Tracer) Update(ctx context.Context, src Source) (Update, error) {
 	return u, nil
 }
 
-func stateOf(log *commits.Log) string {
+func stateOf(log *commits.Log, partial bool) string {
 	state := sha256.New()
+	if partial {
+		state.Write([]byte(partialKind))
+	}
 	for _, ref := range slices.Concat(log.Branches, log.Tags) {
 		state.Write([]byte(ref.Name))
 		state.Write(log.Commits[ref.Commit].Hash[:])

@@ -24,6 +24,9 @@ func (v *View) Substance() string {
 	}
 	digest := sha256.New()
 	digest.Write(commitSet[:])
+	if v.index.Partial() {
+		digest.Write([]byte(partialKind))
+	}
 	for _, tag := range v.log.Tags {
 		digest.Write([]byte(tag.Name))
 		digest.Write(v.log.Commits[tag.Commit].Hash[:])

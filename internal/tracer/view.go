@@ -49,7 +49,7 @@ func (t *Tracer) With(ctx context.Context, src Source, use func(*View) error) er
 func (v *View) Log() *commits.Log { return v.log }
 
 // State is [Update.State] as of this view.
-func (v *View) State() string { return stateOf(v.log) }
+func (v *View) State() string { return stateOf(v.log, v.index.Partial()) }
 
 // History returns the view's commits as prepared for ranking.
 func (v *View) History() *ranking.History { return v.history() }
@@ -71,6 +71,11 @@ func (v *View) Candidates(ctx context.Context, req ranking.Request) ([]ranking.C
 // Search implements [ranking.Source].
 func (v *View) Search(ctx context.Context, field lexical.Field, terms []token.Term) ([]float32, error) {
 	return v.index.Search(ctx, v.log, field, terms)
+}
+
+// SearchAll lets ranking send several searches together.
+func (v *View) SearchAll(ctx context.Context, queries []lexical.Query) ([][]float32, error) {
+	return v.index.SearchAll(ctx, v.log, queries)
 }
 
 // Frequencies implements [ranking.Source].
