@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/patchtrace/patchtrace/internal/code/backport"
+	"github.com/patchtrace/patchtrace/internal/git/equivalent"
 	"github.com/patchtrace/patchtrace/internal/git/release"
 	"github.com/patchtrace/patchtrace/ranking"
 	"github.com/patchtrace/patchtrace/result"
@@ -27,28 +28,51 @@ func (q *inquiry) addBackports(list []candidate) []candidate {
 		}
 		c := list[i]
 		added := q.findBackports(c.members, list[:i])
-		if len(added) == 0 {
-			continue
+		if len(added) > 0 {
+			rest := q.fold(&c, added, list[i+1:])
+			list = slices.Concat(list[:i], []candidate{c}, rest)
 		}
-		// A bundle stays a candidate for its other changes.
-		copies := slices.DeleteFunc(slices.Clone(added), func(b int32) bool { return backport.CarriesMore(q.log, b, c.members[0]) })
-		rest := slices.DeleteFunc(slices.Clone(list[i+1:]), func(other candidate) bool {
-			folded := overlap(other.members, copies) || other.isNamed() && overlap(other.members, added)
-			if folded {
-				added = append(added, other.members...)
-				c.Linked = c.Linked || other.Linked
-			}
-			return folded
-		})
-		for _, commit := range added {
-			if !slices.Contains(c.members, commit) && len(c.members) < maxMembers {
-				c.members = append(c.members, commit)
-			}
-		}
-		c.Equivalents = q.describeEquivalents(c.members)
-		list = slices.Concat(list[:i], []candidate{c}, rest)
 	}
 	return list
+}
+
+// fold adds backports to a candidate, and returns the other candidates less those
+// that it now holds. A bundle brings no equivalents along, as they may be those of
+// its other changes, and stays a candidate for them unless the advisory links it.
+func (q *inquiry) fold(c *candidate, backports []int32, others []candidate) []candidate {
+	isBundle := func(commit int32) bool { return backport.CarriesMore(q.log, commit, c.members[0]) }
+	copies := slices.DeleteFunc(slices.Clone(backports), isBundle)
+	var rest []candidate
+	for _, other := range others {
+		switch {
+		case overlap(other.members, copies):
+			backports = append(backports, other.members...)
+		case other.isNamed() && overlap(other.members, backports):
+		default:
+			rest = append(rest, other)
+			continue
+		}
+		c.Linked = c.Linked || other.Linked
+	}
+	for _, commit := range backports {
+		if !slices.Contains(c.members, commit) && len(c.members) < maxMembers {
+			c.members = append(c.members, commit)
+		}
+	}
+	c.Equivalents = q.describeEquivalents(c.members)
+	return rest
+}
+
+// withoutFragments drops the members that are only some of the first one's
+// changes, under another subject. Nothing says that the fix is among those.
+func (q *inquiry) withoutFragments(members []int32) []int32 {
+	const alike = 0.5
+	lead := &q.log.Commits[members[0]]
+	return slices.DeleteFunc(slices.Clone(members), func(commit int32) bool {
+		isLinked := slices.ContainsFunc(q.links, func(l link) bool { return l.commit == commit })
+		return len(lead.Parents) == 1 && !isLinked && backport.CarriesMore(q.log, members[0], commit) &&
+			equivalent.SubjectOverlap(lead.Message, q.log.Commits[commit].Message) < alike
+	})
 }
 
 // findBackports returns the commits that carry a fix and are not among its members yet.

@@ -61,7 +61,8 @@ func (m *Map) From(starts []int32) []Range {
 	unmended := slices.DeleteFunc(slices.Clone(m.Releases), func(r release.Release) bool {
 		return m.Mends(r) || !slices.ContainsFunc(m.ends.stated, r.Holds) || Marks(ranges, r)
 	})
-	if further := m.cover(nil, commitsOf(unmended), m.where(m.Mends)); len(further) > 0 {
+	mendedOldLines := m.where(func(r release.Release) bool { return m.Mends(r) && !slices.ContainsFunc(m.ends.whole, r.Holds) })
+	if further := m.cover(nil, commitsOf(unmended), mendedOldLines); len(further) > 0 {
 		ranges = append(ranges, Range{Introduced: m.tidy(further, m.ends.whole), Fixed: m.ends.whole})
 	}
 	return ranges
@@ -114,7 +115,8 @@ func (m *Map) Stated(start StatedStart) []Range {
 			wanted = append(wanted, r.Commit)
 		}
 	}
-	starts := m.cover(seeds, slices.Concat(wanted, m.unreleased()), spared)
+	unreleased := slices.DeleteFunc(m.unreleased(), m.history.AncestorsOf(spared).Has)
+	starts := m.cover(seeds, slices.Concat(wanted, unreleased), spared)
 	if slices.ContainsFunc(starts, func(c int32) bool { return m.history.Parent(c) < 0 && !slices.Contains(seeds, c) }) && len(spared) == 0 {
 		return m.From(nil)
 	}
@@ -181,7 +183,7 @@ func (m *Map) cover(seeds, wanted, spared []int32) []int32 {
 		if len(starts) > maxStarts {
 			break
 		}
-		if m.history.HoldsAny(c, starts) || past.Has(c) {
+		if m.history.HoldsAny(c, starts) {
 			continue
 		}
 		for m.history.Parent(c) >= 0 && !past.Has(m.history.Parent(c)) {

@@ -43,7 +43,7 @@ func Early(h *tracking.History, members []int32, statement affected.Statement) (
 
 // InWindow tells whether a commit is where the advisory puts the fix, on top of the link.
 func (s Suspicion) InWindow(commit int32) bool {
-	return s.history.HoldsAny(commit, s.members) && slices.ContainsFunc(s.spans, func(span affected.Span) bool {
+	return !slices.Contains(s.members, commit) && s.history.HoldsAny(commit, s.members) && slices.ContainsFunc(s.spans, func(span affected.Span) bool {
 		return !span.Last.Holds(commit) && (span.Fixed == nil || span.Fixed.Holds(commit))
 	})
 }

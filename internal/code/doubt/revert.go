@@ -106,9 +106,13 @@ func (r *reverts) undoes(commit int32) bool {
 	if !r.isFlawed(commit) || after.Profile.Flawed <= before.Profile.Flawed || before.State() == flaw.Vulnerable {
 		return false
 	}
-	// A check that is moved elsewhere leaves the old place as it once was.
-	const moved = 0.3
-	return r.mirrors(commit) || r.fix.Change.EchoedBy(r.history.Change(commit)) < moved
+	if r.mirrors(commit) {
+		return true
+	}
+	// Settings come and go, and a check that is moved elsewhere leaves the old place as it once was.
+	const left = 0.3
+	isCode := commits.KindOf(r.fix.Change.Probes[0].Path) == commits.Code
+	return isCode && after.Profile.Fixed < left && r.fix.Change.EchoedBy(r.history.Change(commit)) < left
 }
 
 // names tells whether a message says that it reverts the fix, by hash or by subject.

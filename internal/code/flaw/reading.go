@@ -136,8 +136,10 @@ func (s *Site) condition(r SiteReading) Condition {
 	// A few marks can turn up anywhere, so the code around them must be there too.
 	const convincing = 12
 	located := r.Context > few || r.Function || len(s.context) == 0
+	// Lines outweigh a seam, which any like entry of a list makes again.
+	fixedLeads := s.Shape == Inserts && len(s.fixed) > len(s.flawed) || r.Fixed > r.Flawed
 	switch {
-	case r.Fixed >= most && r.Fixed > r.Flawed && (located || len(s.fixed) >= convincing):
+	case r.Fixed >= most && fixedLeads && (located || len(s.fixed) >= convincing):
 		return Mended
 	case r.Flawed >= most && r.Flawed > r.Fixed && (located || len(s.flawed) >= convincing):
 		return Flawed
