@@ -22,7 +22,7 @@ func cSource(seed int, guard string) string {
 	for function := range 12 {
 		fmt.Fprintf(&b, "static int step_%d_%d(struct state *s, size_t length)\n{\n%s", seed, function, guard)
 		for range 10 {
-			fmt.Fprintf(&b, "\ts->field_%d = call_%d(s->buffer, length + %d);\n", rng.IntN(300), rng.IntN(3000), rng.IntN(64))
+			fmt.Fprintf(&b, "\ts->field_%d = call_%d(s->buffer, length + %d);\n", rng.IntN(3_000), rng.IntN(30_000), rng.IntN(64))
 		}
 		b.WriteString("\treturn 0;\n}\n\n")
 		guard = ""

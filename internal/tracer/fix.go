@@ -45,7 +45,7 @@ func whyNoFix(r result.Result) string {
 	case first.Doubt != nil && !first.Confirmed:
 		return first.Doubt.Text
 	case r.Status == result.Uncertain && first.Confidence < likelyConfidence:
-		return fmt.Sprintf("the best candidate is only a guess, at confidence %.2f", first.Confidence)
+		return "the best candidate is " + describeGuess(r)
 	}
 	return ""
 }
@@ -55,22 +55,37 @@ func isGuess(r result.Result) bool {
 	if r.Status == result.Linked || r.Status == result.Confirmed {
 		return false
 	}
-	// The ranker is sure of some commit even in a clone that lacks the fix. These warnings tell.
-	contradicted := slices.ContainsFunc(r.Warnings, func(n result.Note) bool {
-		return n.Kind == "unreachable" || n.Kind == "release"
-	})
-	return r.Status != result.Found || contradicted
+	return r.Status != result.Found || contradiction(r) != ""
+}
+
+// contradiction returns the first warning against a ranked fix, or "". The
+// ranker may be sure of some commit even in a clone that lacks the fix.
+func contradiction(r result.Result) string {
+	for _, warning := range r.Warnings {
+		if warning.Kind == "unreachable" || warning.Kind == "release" {
+			return warning.Text
+		}
+	}
+	return ""
 }
 
 // provenance says who vouches for a fix that neither the advisory nor a curator does, or returns "".
 func provenance(r result.Result) string {
 	switch {
 	case isGuess(r):
-		return fmt.Sprintf("the fix is only a guess, at confidence %.2f", r.Candidates[0].Confidence)
+		return "the fix is " + describeGuess(r)
 	case r.Status == result.Found:
 		return fmt.Sprintf("the fix was found by ranking, at confidence %.2f", r.Candidates[0].Confidence)
 	}
 	return ""
+}
+
+func describeGuess(r result.Result) string {
+	text := fmt.Sprintf("only a guess, at confidence %.2f", r.Candidates[0].Confidence)
+	if against := contradiction(r); against != "" {
+		text += ", and " + against
+	}
+	return text
 }
 
 // cut says how a fix is divided into changes.

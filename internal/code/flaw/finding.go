@@ -60,11 +60,36 @@ func (s *Scanner) find(f *Fix) Finding {
 		return readings
 	})
 	finding := Finding{State: state, Reason: reasonFor(state, shown), Evidence: evidenceOf(state, shown, places)}
+	closelyFlawed := func(j judged) bool { return j.tally.State() == Vulnerable && matchesClosely(j.change, places) }
+	if state == Vulnerable && !slices.ContainsFunc(shown, closelyFlawed) {
+		finding.State = Unknown
+		finding.Reason = "some flawed lines are there and the fix is not, but the code around them differs, so it may be older than the flaw"
+	}
 	if file, ok := s.unreadFileOf(f); ok && state != Vulnerable {
 		finding.State = Unknown
 		finding.Reason = file + " could not be read"
 	}
 	return finding
+}
+
+// matchesClosely tells whether the files that a tree has of a change hold nearly
+// all of its flawed lines, or of their surroundings. A tree has no history to
+// show that it comes after the flaw's start, and a loose match often does not.
+func matchesClosely(c *Change, places map[*Probe]located) bool {
+	const nearlyAll = 0.85
+	var flawed, context, total float64
+	for _, p := range c.Probes {
+		place := places[p]
+		for i, site := range p.Sites {
+			if place.in[i] == nil || site.Shape == Declares && !c.onlyDeclares() {
+				continue
+			}
+			flawed += site.Weight * place.Site(i).Flawed
+			context += site.Weight * place.Site(i).Context
+			total += site.Weight
+		}
+	}
+	return max(flawed, context) >= nearlyAll*total
 }
 
 func (s *Scanner) unreadFileOf(f *Fix) (string, bool) {

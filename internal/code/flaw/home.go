@@ -39,9 +39,19 @@ func (s *sighting) isHome(p *Probe) bool {
 // holdsMoved tells whether a site is in this file beyond doubt, whatever the rest of it is.
 func (s *sighting) holdsMoved(p *Probe, i int) bool {
 	site := s.Site(i)
-	ownMarks := len(p.Sites[i].lines) + len(p.Sites[i].context)
-	named := site.Function || p.Sites[i].Function == "" || p.Sites[i].Shape == Declares
-	return site.Condition >= Flawed && ownMarks >= contextTokens/2 && (site.Context >= alikeAsCopy || named && site.Context >= alikeAsMoved)
+	return site.Condition >= Flawed && p.Sites[i].isKnownBy(site.Context, func() bool { return site.Function })
+}
+
+// isKnownBy tells whether a share of its context shows the site to be in a file.
+// A smaller share does if the file also names the site's function.
+func (s *Site) isKnownBy(context float64, namesFunction func() bool) bool {
+	switch {
+	case context < alikeAsMoved || len(s.lines)+len(s.context) < contextTokens/2:
+		return false
+	case context >= alikeAsCopy || s.Function == "" || s.Shape == Declares:
+		return true
+	}
+	return namesFunction()
 }
 
 func (s *sighting) hasName(p *Probe) bool {

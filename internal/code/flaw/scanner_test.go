@@ -153,3 +153,27 @@ func TestWhatIsNoCode(t *testing.T) {
 		t.Error("a dependency's version does not count")
 	}
 }
+
+func TestALooseMatchIsUnknownButAPartOfTheFilesIsEnough(t *testing.T) {
+	const reply = `
+int send_reply(struct session *session, struct reply *reply) {
+	char line[LINE_SIZE];
+	note_reply(session->journal, reply->code);
+	sprintf(line, reply->format, reply->argument);
+	queue_line(session->output, line, reply->priority);
+	return flush_output(session);
+}
+`
+	bounded := strings.Replace(reply, "sprintf(line,", "snprintf(line, sizeof line,", 1)
+	oneFile := []*flaw.Change{change(file, flawed+reply, fixed+bounded)}
+	if got := scan(tree{file: flawed}, oneFile); got.State != flaw.Unknown || len(got.Evidence) == 0 {
+		t.Errorf("a file with half of the code: %+v", got)
+	}
+	twoFiles := []*flaw.Change{flaw.NewChange("abc", []flaw.File{
+		{Path: file, Before: []byte(flawed), After: []byte(fixed)},
+		{Path: "src/reply.c", Before: []byte(reply), After: []byte(bounded)},
+	})}
+	if got := scan(tree{"third_party/packet.c": flawed}, twoFiles); got.State != flaw.Vulnerable {
+		t.Errorf("one of two files: %+v", got)
+	}
+}

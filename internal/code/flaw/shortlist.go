@@ -1,6 +1,10 @@
 package flaw
 
-import "github.com/patchtrace/patchtrace/internal/code/source"
+import (
+	"slices"
+
+	"github.com/patchtrace/patchtrace/internal/code/source"
+)
 
 // shortlist finds, in one pass over a file, the probes that it may matter to
 // whatever its name. Reading every file with every probe would cost their product.
@@ -12,10 +16,20 @@ type shortlist struct {
 	sieve    sieve
 }
 
-// sign is some marks of a probe, of which a file must hold a share to be worth reading with it.
+// sign is the marks of a site's context, or of a probe's outline if site is nil.
 type sign struct {
 	probe *Probe
-	share float32
+	site  *Site
+}
+
+// shows tells whether a file that holds a share of the marks could be worth keeping.
+func (s sign) shows(share float32, text *source.Text) bool {
+	const rounding = 1e-4
+	held := float64(share) + rounding
+	if s.site == nil {
+		return held >= alikeByContent
+	}
+	return s.site.isKnownBy(held, func() bool { return slices.Contains(text.Tokens, source.Word(s.site.Function)) })
 }
 
 // posting is the share of a sign that one run makes up.
@@ -31,9 +45,9 @@ func newShortlist(probes []*Probe) *shortlist {
 		for r, slot := range p.slots {
 			runOfSlot[slot] = r
 		}
-		l.add(sign{p, alikeByContent}, p.outline, runOfSlot)
-		for _, site := range p.Sites {
-			l.add(sign{p, alikeAsMoved}, site.context, runOfSlot)
+		l.add(sign{probe: p}, p.outline, runOfSlot)
+		for i, site := range p.Sites {
+			l.add(sign{p, &p.Sites[i]}, site.context, runOfSlot)
 		}
 	}
 	l.sieve = newSieve(len(l.numbers))
@@ -62,7 +76,6 @@ func (l *shortlist) add(s sign, marks []mark, runOfSlot []run) {
 
 // probesFor returns the probes with a sign in a file, each once.
 func (l *shortlist) probesFor(text *source.Text) []*Probe {
-	const rounding = 1e-4
 	seen := make([]uint64, len(l.postings)/64+1)
 	held := make([]float32, len(l.signs))
 	for _, r := range runs(text.Tokens, shortRun) {
@@ -82,7 +95,7 @@ func (l *shortlist) probesFor(text *source.Text) []*Probe {
 	for i, s := range l.signs {
 		// A probe's signs are next to each other.
 		listed := len(probes) > 0 && probes[len(probes)-1] == s.probe
-		if !listed && held[i] >= s.share-rounding {
+		if !listed && s.shows(held[i], text) {
 			probes = append(probes, s.probe)
 		}
 	}
