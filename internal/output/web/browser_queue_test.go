@@ -18,7 +18,9 @@ func (d desk) waitRows(ids ...string) {
 func searchFindsEveryCommit(d desk) {
 	p := d.project(d.newName())
 	fix := p.fix()
-	second := p.Commit("Check links too", gittest.Files{"archive/link.go": "package archive\n\nfunc safeLink(to string) bool { return isLocal(to) }\n"})
+	second := p.Commit("Check links too", gittest.Files{
+		"archive/link.go": "package archive\n\nfunc safeLink(to string) bool { return isLocal(to) }\n",
+	})
 	p.release("1.0.1")
 	backport := p.backport(fix)
 	part := p.Git("rev-parse", "v1.0.0~9")

@@ -48,8 +48,8 @@ func aPhoneShowsWhatMatters(d desk) {
 	d.Resize(width, height)
 	onScreen := func(css string) {
 		d.t.Helper()
-		d.Wait(fmt.Sprintf(`(r => r && r.width > 0 && r.top >= -1 && r.bottom <= %d && r.right <= %d)(document.querySelector(%q)?.getBoundingClientRect())`,
-			height+1, width, css))
+		box := fmt.Sprintf("document.querySelector(%q)?.getBoundingClientRect()", css)
+		d.Wait(fmt.Sprintf("(r => r?.width > 0 && r.top >= -1 && r.bottom <= %d && r.right <= %d)(%s)", height+1, width, box))
 		d.Wait(fmt.Sprint("document.documentElement.scrollWidth <= ", width))
 	}
 	p, _ := d.fixed()
@@ -64,6 +64,8 @@ func aPhoneShowsWhatMatters(d desk) {
 	onScreen("#diff summary")
 	d.Press("/0123abcd\r")
 	onScreen("#problem")
+	d.Open(d.url + "/advisories/" + gone.ID)
+	onScreen("#reason")
 	d.Open(d.url + "/?repository=" + p.name)
 	onScreen("#rows .confidence")
 	d.Press("s")

@@ -21,7 +21,9 @@ func aSecondCuratorIsTold(d desk) {
 	d.Press("\riChecked against the test.\rc")
 	d.WaitText("#status", "confirmed")
 	second.Fill("#curator", "Second")
-	second.Press("\riOnly a part.\rx")
+	second.slowDown()
+	// Going on at once must not hide that the verdict was refused.
+	second.Press("\riOnly a part.\rxn")
 	second.WaitText("#problem", "confirmed by First (Checked against the test.)")
 	second.waitValue("#comment", "Only a part.")
 	d.wantHistory(id, "confirm "+fix)
@@ -151,7 +153,8 @@ func anUnknownHashHasNoVerdict(d desk) {
 // addTwins adds two commits whose hashes start alike, and returns that prefix.
 func (p project) addTwins() string {
 	const signature = "Test <test@example.com> 1767300000 +0000"
-	head := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n", p.Git("rev-parse", "HEAD^{tree}"), p.Git("rev-parse", "HEAD"), signature)
+	tree, parent := p.Git("rev-parse", "HEAD^{tree}"), p.Git("rev-parse", "HEAD")
+	head := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n", tree, parent, signature)
 	seen := map[string]string{}
 	for n := 0; ; n++ {
 		object := fmt.Sprintf("%sTwin %d\n", head, n)
@@ -247,7 +250,8 @@ func theStartIsConfirmed(d desk) {
 	start := p.Commit("Extract links", gittest.Files{"archive/link.go": fmt.Sprintf(unsafeLink, "")})
 	p.release("1.1.0")
 	p.release("1.1.1")
-	fix := p.Commit("Check a link's target", gittest.Files{"archive/link.go": fmt.Sprintf(unsafeLink, "\tif !isLocal(target) {\n\t\treturn errTraversal\n\t}\n")})
+	const check = "\tif !isLocal(target) {\n\t\treturn errTraversal\n\t}\n"
+	fix := p.Commit("Check a link's target", gittest.Files{"archive/link.go": fmt.Sprintf(unsafeLink, check)})
 	p.release("1.1.2")
 	p.flaw.Description = "Path traversal in extractLink before 1.1.2."
 	p.flaw.Fixed = "1.1.2"

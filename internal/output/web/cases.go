@@ -69,7 +69,10 @@ func (s *server) getCases(w http.ResponseWriter, r *http.Request) error {
 	// The whole is gathered first, so that a failure cannot pass for a short file.
 	var body []byte
 	// No verdict moves a row in this order.
-	q := Query{Statuses: []result.Status{result.Confirmed}, Repository: r.URL.Query().Get("repository"), Sort: listing.ByPublished, Limit: listing.MaxLimit}
+	q := Query{
+		Statuses: []result.Status{result.Confirmed}, Repository: r.URL.Query().Get("repository"),
+		Sort: listing.ByPublished, Limit: listing.MaxLimit,
+	}
 	for {
 		page, err := s.backend.List(r.Context(), q)
 		if err != nil {

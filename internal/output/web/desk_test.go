@@ -243,7 +243,8 @@ func (d desk) newName() string { return fmt.Sprint("example/unpack", d.serial.Ad
 func (d desk) flawIn(name string) feedtest.Record {
 	return feedtest.Record{
 		ID: d.newID(), Repository: forge + name, Fixed: "1.0.1", Published: time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC),
-		Description: "Path traversal in extractEntry in archive/extract.go before 1.0.1 allows attackers to overwrite files through a crafted entry name.",
+		Description: "Path traversal in extractEntry in archive/extract.go before 1.0.1 " +
+			"allows attackers to overwrite files through a crafted entry name.",
 	}
 }
 
@@ -266,7 +267,8 @@ func (d desk) project(name string) project {
 }
 
 func (p project) fix() string {
-	return p.Commit("Prevent path traversal in extractEntry\n\nReject an entry name that leaves the folder. Fixes "+p.flaw.ID+".", gittest.Files{
+	message := "Prevent path traversal in extractEntry\n\nReject an entry name that leaves the folder. Fixes " + p.flaw.ID + "."
+	return p.Commit(message, gittest.Files{
 		"archive/extract.go":      fmt.Sprintf(extractor, traversalTest),
 		"archive/extract_test.go": "package archive\n\nfunc TestPathTraversal() { mustFail(extractEntry(\"out\", \"../evil\")) }\n",
 	})

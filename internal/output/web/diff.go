@@ -164,7 +164,8 @@ func markEdit(a, b styled) {
 		tail--
 	}
 	// Lines that share little but their indent were not edited, but replaced.
-	if shared := len(strings.TrimSpace(a.text[:head])) + tail; shared > 2 && 3*shared >= min(len(strings.TrimSpace(a.text)), len(strings.TrimSpace(b.text))) {
+	shared := len(strings.TrimSpace(a.text[:head])) + tail
+	if shared > 2 && 3*shared >= min(len(strings.TrimSpace(a.text)), len(strings.TrimSpace(b.text))) {
 		a.add(head, len(a.text)-tail, edited)
 		b.add(head, len(b.text)-tail, edited)
 	}

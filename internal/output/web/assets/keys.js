@@ -4,6 +4,7 @@ import { focusDiff, isBusy } from "./visit.js";
 
 const fields = "input:not([type=checkbox], [type=file]), textarea, select";
 const editingKeys = ["Enter", "Escape", "Backspace"];
+const steps = { j: 1, k: -1 };
 const waiting = [];
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -23,7 +24,7 @@ export function press(event) {
     if (!event.repeat) waiting.push(key);
   } else if (field) {
     if (leaveField(field, key)) event.preventDefault();
-  } else if (!event.repeat || key === "j" || key === "k") {
+  } else if (!event.repeat || steps[key]) {
     // A held key must not reject one candidate after another.
     if (command(key)) event.preventDefault();
   }
@@ -38,9 +39,15 @@ export function replayKeys() {
     } else if (key === "Enter") {
       document.activeElement.click();
     } else {
-      command(key);
+      command(key, steps[key] ? 1 + takeRun(key) : 1);
     }
   }
+}
+
+// takeRun removes and counts the repeats of a key, as the diffs on the way need not be loaded.
+function takeRun(key) {
+  const end = waiting.findIndex((other) => other !== key);
+  return waiting.splice(0, end < 0 ? waiting.length : end).length;
 }
 
 // forgetKeys is for when the page is not the one that the waiting keys were meant for.
@@ -73,11 +80,11 @@ function type(field, key) {
 }
 
 // command reports whether the key is one.
-function command(key) {
+function command(key, times = 1) {
   const isPanelOpen = document.querySelector("#keys:popover-open");
   if (isPanelOpen && key !== "?") return false;
-  if (key === "j" || key === "k") {
-    move(key === "j" ? 1 : -1);
+  if (steps[key]) {
+    move(steps[key] * times);
     return true;
   }
   if (key === "m") {
@@ -94,14 +101,17 @@ function command(key) {
   return Boolean(target);
 }
 
+// stepped returns the item that lies some steps from an index, or the one at that end of the list.
+const stepped = (list, index, step) => list[Math.max(Math.min(index + step, list.length - 1), 0)];
+
 function move(step) {
   const rows = all(".rows tbody tr");
   if (rows.length > 0) {
-    const next = Math.max(rows.indexOf(focusedRow()) + step, 0);
-    rows[next]?.querySelector(".open").focus();
+    stepped(rows, rows.indexOf(focusedRow()), step).querySelector(".open").focus();
     return;
   }
   const candidates = all(".candidates a");
   const current = candidates.findIndex((link) => link.hasAttribute("aria-current"));
-  candidates[current + step]?.click();
+  const next = stepped(candidates, current, step);
+  if (next !== candidates[current]) next?.click();
 }

@@ -11,6 +11,29 @@ function isPage(link) {
   return link.origin === location.origin && !link.pathname.startsWith("/v1/") && !isAnchor;
 }
 
+// A link waits for the answer to a form, which may say that a verdict was not saved.
+let heldLink = null;
+
+function follow(url) {
+  if (isSending()) {
+    heldLink = url;
+  } else {
+    visit(url);
+  }
+}
+
+function goOn(worked) {
+  const url = heldLink;
+  heldLink = null;
+  if (!worked) {
+    forgetKeys();
+  } else if (url) {
+    visit(url);
+  } else {
+    replayKeys();
+  }
+}
+
 function markAll() {
   const boxes = [...document.querySelectorAll("[name=mark]")];
   const wanted = boxes.some((box) => !box.checked);
@@ -24,7 +47,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   if (link && isPage(link)) {
     event.preventDefault();
-    visit(link.href);
+    follow(link.href);
   } else if (event.target.closest("#mark-all")) {
     markAll();
   } else if (!link && !event.target.closest(".mark") && getSelection().isCollapsed) {
@@ -83,6 +106,6 @@ async function keepLive() {
   }
 }
 
-onSettled((worked) => (worked ? replayKeys() : forgetKeys()));
+onSettled(goOn);
 arrive(location.hash, performance.getEntriesByType("navigation")[0]?.type === "back_forward");
 keepLive();

@@ -41,6 +41,8 @@ export async function visit(url, { form, body, returning = false } = {}) {
 
   const worked = loaded !== null && !loaded.page.querySelector("[role=alert]");
   if (worked && form) markDraftsSent(form);
+  // A verdict reorders the candidates, and puts its warnings above them.
+  if (form) byID("candidates")?.scrollTo(0, 0);
   if (loaded) show(loaded.page, new URL(url).hash, returning);
   byID("offline").hidden = loaded !== null;
   current = null;
