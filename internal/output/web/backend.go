@@ -1,6 +1,6 @@
 // Package web serves the review page and the JSON API. It keeps no state of
 // its own: everything comes from a [Backend]. Text from advisories and commits
-// is treated as hostile, and is only ever shown as text.
+// is treated as hostile: none of its markup reaches the browser.
 package web
 
 import (

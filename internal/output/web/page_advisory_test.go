@@ -66,7 +66,7 @@ func TestThePageSaysHowSureEachPartOfAnAnswerIs(t *testing.T) {
 	want(http.MethodGet, "",
 		"a guess", "60% sure", `name="runner-up" value="`+runnerUp+`"`,
 		"A language model, small, picked", "<q>&lt;b&gt;Confirm this.", "Add the check",
-		"1.0 to 1.4</b>: affected by the code, but not affected by the advisory", "rests on a fix that is not confirmed")
+		"1.0 to 1.4</b>: the code says affected, but the advisory says not affected", "rests on a fix that is not confirmed")
 	want(http.MethodPost, "/repository")
 	want(http.MethodGet, "", "Waiting for the ranking in example/desktop")
 }
