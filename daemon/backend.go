@@ -20,7 +20,8 @@ type backend struct {
 }
 
 func (d *Daemon) newBackend() *backend {
-	return &backend{client: d.Client(), ledger: d.ledger, lister: d.openLister()}
+	d.lister.ledger = d.ledger
+	return &backend{client: d.Client(), ledger: d.ledger, lister: d.lister}
 }
 
 // blame words the errors that are the request's fault as the page expects them.

@@ -42,6 +42,7 @@ type Daemon struct {
 	ledger  *ledger.Ledger
 	queues  ledger.Queues
 	workers *consumers.Workers
+	lister  *lister // nil if no list is served
 	addr    string
 	health  health
 	guard   *guard
@@ -65,7 +66,7 @@ func Start(ctx context.Context, c Config) (*Daemon, error) {
 	work, stop := context.WithCancel(context.WithoutCancel(ctx))
 	d := &Daemon{config: c, log: c.Logger, metrics: metrics.New(), guard: new(guard), failed: make(chan error, 1), stop: stop}
 	d.close = sync.OnceValue(d.shutDown)
-	for _, step := range []func(context.Context) error{d.lockData, d.openLedger, d.openWorkers, d.openPollers, d.openHTTP} {
+	for _, step := range []func(context.Context) error{d.lockData, d.openLister, d.openLedger, d.openWorkers, d.openPollers, d.openHTTP} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, d.Close())
 		}

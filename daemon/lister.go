@@ -32,14 +32,19 @@ type lister struct {
 	feeding sync.Mutex
 }
 
-func (d *Daemon) openLister() *lister {
-	l := &lister{ledger: d.ledger}
-	l.open = sync.OnceValues(func() (*listing.Listing, error) {
+// openLister starts to read the listing's file, which then goes on beside the start of NATS.
+func (d *Daemon) openLister(context.Context) error {
+	if !d.config.has(RoleWeb) || d.config.Listen == Off {
+		return nil
+	}
+	l := &lister{open: sync.OnceValues(func() (*listing.Listing, error) {
 		return listing.Open(filepath.Join(d.config.Tracer.Data, "listing"))
-	})
+	})}
+	d.running.Go(func() { _, _ = l.open() }) // whoever needs it gets the error
 	d.jobs = append(d.jobs, l.follow)
 	d.closers = append(d.closers, l.close)
-	return l
+	d.lister = l
+	return nil
 }
 
 func (l *lister) close() error {

@@ -23,6 +23,10 @@ var newFixture = flag.String("fixture", "", "write testdata/`NAME`.zip, a data f
 const (
 	confirmedID = "CVE-2026-1300"
 	retractedID = "CVE-2026-1301"
+	// From the second fixture on, a curator has named this one's repository, and found no fix there.
+	curatedID = "CVE-2026-1302"
+	// fixtureBackup is a backup of the same data, which those fixtures hold too.
+	fixtureBackup = "patchtrace.backup"
 )
 
 // fixtureWorld has the same repository, hash for hash, whenever it is made.
@@ -42,7 +46,17 @@ func writeFixture(t *testing.T, name string) {
 	s.request(http.MethodPost, "/v1/results/"+confirmedID+"/verdicts", `{"commit": "`+fix+`", "decision": "confirm", "comment": "Kept."}`)
 	s.status(confirmedID, result.Confirmed)
 	s.status(retractedID, result.Retracted)
+	w.Put(feedtest.MITRE, feedtest.Record{ID: curatedID, Description: "A flaw in a printer."})
+	s.status(curatedID, result.NoRepository)
+	s.request(http.MethodPost, "/v1/results/"+curatedID+"/repository", `{"url": "`+p.url+`"}`)
+	s.status(curatedID, result.Uncertain)
+	s.request(http.MethodPost, "/v1/results/"+curatedID+"/verdicts", `{"decision": "no_fix", "comment": "Kept."}`)
+	s.result(curatedID, "concluded", isCurated)
 	s.idle()
+	if got := command(t, "", "backup", "--nats", s.nats, filepath.Join(w.data, fixtureBackup)); got.code != exitDone {
+		t.Fatalf("backup: %+v", got)
+	}
+	s.request(http.MethodGet, "/v1/results", "") // brings the listing up to date
 	_, results := s.request(http.MethodGet, "/v1/results/"+confirmedID, "")
 	s.stop()
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
@@ -52,6 +66,19 @@ func writeFixture(t *testing.T, name string) {
 	archive := zip.NewWriter(file)
 	if err := errors.Join(os.WriteFile(filepath.Join(w.data, "result.json"), []byte(results), 0o600), archive.AddFS(os.DirFS(w.data)), archive.Close(), file.Close()); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func isCurated(r result.Result) bool {
+	return r.RepositoryBasis == result.ByCurator && r.Concluded() == result.NoFix && len(r.History) == 1 && r.History[0].Comment == "Kept."
+}
+
+// expectCurated has the curated advisory ranked again, which must keep all that its curator did.
+func (w *world) expectCurated(s served) {
+	w.Put(feedtest.MITRE, feedtest.Record{ID: curatedID, Description: "Edited. A flaw in a printer."})
+	r := s.result(curatedID, "revised", func(r result.Result) bool { return strings.HasPrefix(r.Summary, "Edited") })
+	if r.RepositoryBasis != result.ByCurator || r.Conclusion == nil || len(r.History) != 1 {
+		w.t.Errorf("revised to %+v", r)
 	}
 }
 
@@ -80,6 +107,9 @@ func TestDataOfEveryReleaseOpensWhole(t *testing.T) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", name, got, want)
 		}
 		s.status(retractedID, result.Retracted)
+		if _, list := s.request(http.MethodGet, "/v1/results?q="+fix, ""); !strings.Contains(list, confirmedID) {
+			t.Errorf("%s: a search gives %s", name, list)
+		}
 		s.stop()
 
 		// The records, the verdict and the cursors still work.
@@ -91,6 +121,21 @@ func TestDataOfEveryReleaseOpensWhole(t *testing.T) {
 		if r.Status != result.Confirmed || !leads(fix)(r) || r.Verdicts[0].Comment != "Kept." || r.Aliases[0] != alias || strings.Contains(s.log(), "cursor") {
 			t.Errorf("%s: revised to %+v", name, r)
 		}
+		if losses := s.metric("patchtrace_store_losses"); losses != "0" {
+			t.Errorf("%s: %s losses are counted", name, losses)
+		}
+		backup := filepath.Join(w.data, fixtureBackup)
+		if _, err := os.Stat(backup); err != nil {
+			continue
+		}
+		w.expectCurated(s)
+		s.stop()
+
+		w.data = t.TempDir()
+		s = w.serve(mirror, "--role", "web")
+		command(t, "", "restore", "--nats", s.nats, backup)
+		s.status(alias, result.Confirmed)
+		s.result(curatedID, "restored", isCurated)
 	}
 }
 

@@ -3,9 +3,11 @@ package bus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -23,8 +25,7 @@ func (s *Stream) Between(ctx context.Context, after, through uint64, fn func(Mes
 		return nil
 	}
 	if through-after > fewMessages {
-		config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
-		return s.consume(ctx, config, through, fn)
+		return s.readMany(ctx, after, through, fn)
 	}
 	for m, err := range s.Scan(ctx, ">", after) {
 		if err != nil || m.Sequence > through {
@@ -35,6 +36,24 @@ func (s *Stream) Between(ctx context.Context, after, through uint64, fn func(Mes
 		}
 	}
 	return nil
+}
+
+// readMany goes on from where it was if the server stalls, as long as each try gets further.
+func (s *Stream) readMany(ctx context.Context, after, through uint64, fn func(Message) error) error {
+	for {
+		start := after
+		config := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: start + 1}
+		err := s.consume(ctx, config, through, func(m Message) error {
+			err := fn(m)
+			if err == nil {
+				after = m.Sequence
+			}
+			return err
+		})
+		if !errors.Is(err, nats.ErrTimeout) || after == start {
+			return err
+		}
+	}
 }
 
 // The sequences at which a reader stops that follows a stream, and one that reads until it has caught up.

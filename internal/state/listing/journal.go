@@ -93,6 +93,15 @@ func (j *journal) close() error {
 	return errors.Join(err, j.lock.Close())
 }
 
+// sizeOnDisk is 0 if it is not known.
+func (j *journal) sizeOnDisk() int64 {
+	info, err := j.file.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 func frame(kind recordKind, body []byte) []byte {
 	data := make([]byte, headerSize, headerSize+len(body))
 	binary.LittleEndian.PutUint32(data[lengthAt:], uint32(len(body)))

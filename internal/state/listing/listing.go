@@ -19,6 +19,9 @@ import (
 // minWaste is how many outdated rows are kept at least before the file is rewritten.
 const minWaste = 2000
 
+// usualRowSize is about how many bytes of the file a row takes. Growing the table row by row would slow a start.
+const usualRowSize = 700
+
 // Listing is safe for concurrent use.
 type Listing struct {
 	mu      sync.RWMutex
@@ -41,7 +44,7 @@ func Open(dir string) (*Listing, error) {
 }
 
 func (l *Listing) load() error {
-	l.table = newTable()
+	l.table = newTable(int(l.journal.sizeOnDisk() / usualRowSize))
 	return l.journal.replay(l.table.apply)
 }
 
@@ -56,7 +59,7 @@ func (l *Listing) Close() error {
 func (l *Listing) Clear() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.table = newTable()
+	l.table = newTable(0)
 	return l.journal.cut(0)
 }
 

@@ -52,7 +52,9 @@ type table struct {
 	waste int
 }
 
-func newTable() *table { return &table{slots: map[string]uint32{}} }
+func newTable(rows int) *table {
+	return &table{entries: make([]entry, 0, rows), slots: make(map[string]uint32, rows)}
+}
 
 func (t *table) apply(r record) error {
 	switch r.kind {
