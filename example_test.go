@@ -53,8 +53,11 @@ func ExampleTracer_TraceAll() {
 	ctx := context.Background()
 	mirror := patchtrace.Mirror{Prefix: "https://github.com/example/wiki", Replacement: repo}
 	t, err := patchtrace.Open(ctx, patchtrace.Options{
-		Data:   data,
-		Clones: patchtrace.CloneOptions{Mirrors: []patchtrace.Mirror{mirror}},
+		Data: data,
+		Clones: patchtrace.CloneOptions{
+			Mirrors:      []patchtrace.Mirror{mirror},
+			AllowedHosts: []string{"nowhere.invalid"}, // so that nothing else is cloned
+		},
 	})
 	if err != nil {
 		log.Fatal(err)

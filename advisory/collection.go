@@ -8,7 +8,7 @@ import (
 
 var (
 	namedAfterFlaw = regexp.MustCompile(`cve[-_]?\d{4}[-_]\d{4}|ghsa(-\w{4}){3}`)
-	collection     = regexp.MustCompile(`(^|[-_.])(my)?(cves?|cvelist(v5)?|pocs?|exploits?|exploitdb|0days?|vuls?|vulns?|vuldb|vulndb|vulhub|vulnerabilit(y|ies)|advisory|advisories|disclosures?|write-?ups?|bug[-_]?reports?|security[-_]research|security-wg|oss-fuzz|metasploit|nuclei-templates|pentest(ing)?)($|[-_.\d])`)
+	collection     = regexp.MustCompile(`(^|[-_.])(my)?(cves?|cvelist(v5)?|pocs?|exploits?|exploitdb|0days?|vuls?|vulns?|vuldb|vulndb|vulhub|vulnerabilit(y|ies)|advisory|advisories|disclosures?|write-?ups?|(bug|vuln?)[-_]?reports?|security[-_]research|security-wg|oss-fuzz|metasploit|nuclei-templates|pentest(ing)?)($|[-_.\d])`)
 )
 
 // A name made of these words alone, with one of the first kind, is that of a
@@ -25,7 +25,7 @@ func (p project) foreign(key string) bool {
 	switch {
 	case namedAfterFlaw.MatchString(key):
 		return true
-	case announces(name):
+	case HoldsNotices(name):
 		// It publishes the advisory, and the record then gives its name as the product's.
 		return !p.registered[plain(name)]
 	}
@@ -33,8 +33,8 @@ func (p project) foreign(key string) bool {
 	return collection.MatchString(name) && !p.names[plain(name)] && !p.stated[key]
 }
 
-// announces reports whether a repository's name says that it only holds notices of flaws.
-func announces(name string) bool {
+// HoldsNotices reports whether a repository's name says that it only holds notices of flaws.
+func HoldsNotices(name string) bool {
 	parts := words(name)
 	if name == ".github" || slices.Contains(parts, "advisories") {
 		return true

@@ -50,6 +50,7 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	}
 	config.Tracer.Data, config.Tracer.Top = filepath.Join(dir, "data"), 3
 	config.Tracer.Clones.Mirrors = []daemon.Mirror{{Prefix: repository, Replacement: filepath.Join(dir, "wiki")}}
+	config.Tracer.Clones.AllowedHosts = []string{"nowhere.invalid"} // so that nothing else is cloned
 	d, err := daemon.Start(ctx, config)
 	if err != nil {
 		return err

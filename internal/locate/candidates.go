@@ -53,7 +53,7 @@ func (q *Question) matches() []products.Match {
 func (q *Question) enterLeads(r *race, matches []products.Match) {
 	for i, lead := range q.leads {
 		odds := q.oddsOf(lead, matches)
-		if i > 0 && !lead.Tied {
+		if i > 0 && !lead.Tied && !q.maybeSplit() {
 			odds *= factorOutranked
 		}
 		passing := lead.Strength == advisory.Passing
@@ -121,6 +121,8 @@ func ledThere(advisories int, c clue.Clue) string {
 		relation = "of the product"
 	case clue.Link, clue.Site:
 		relation = "with a link to"
+	case clue.Group:
+		relation = "of packages in"
 	case clue.Vendor, clue.Assigner:
 		relation = "from"
 	}

@@ -15,8 +15,6 @@ import (
 
 // Cloner gets at the repositories that advisories may name.
 type Cloner interface {
-	// Admits reports whether the operator's rules let a URL be cloned.
-	Admits(url string) bool
 	// Inspect clones a repository if need be, and compares it with an advisory.
 	Inspect(ctx context.Context, url string, a advisory.Advisory) (inspect.Report, error)
 }
@@ -24,11 +22,16 @@ type Cloner interface {
 // RetryAfter is how long what could not be reached is not tried again.
 const RetryAfter = depsdev.Rest
 
-// ErrPassing marks a [Cloner]'s errors that trying again may mend.
-var ErrPassing = errors.New("it may be had later")
+// The marks on a [Cloner]'s errors.
+var (
+	// ErrPassing is for those that trying again may mend.
+	ErrPassing = errors.New("it may be had later")
+	// ErrDenied is for a repository that its own host says it lacks. That a mirror lacks one proves less.
+	ErrDenied = errors.New("its host denies it")
+)
 
 const (
-	factorAbsent  = 0.02 // it does not exist, and another candidate fits
+	factorAbsent  = 0.02 // it does not exist
 	factorProject = 20   // it is a project, where it might have been a reporter's write-up
 	factorSplit   = 0.002
 )
@@ -42,6 +45,7 @@ func (q *Question) Decide(ctx context.Context, k Known, cloner Cloner) (c Choice
 	}
 	r := q.contest(k)
 	complete = q.lookUp(ctx, r, k)
+	q.preferMirrors(r)
 	if r.worthInspecting() {
 		q.inspectAll(ctx, r, cloner)
 	}
@@ -51,32 +55,16 @@ func (q *Question) Decide(ctx context.Context, k Known, cloner Cloner) (c Choice
 
 // reachable moves a choice to a mirror, if the rules refuse its own address.
 func (q *Question) reachable(ctx context.Context, c Choice, cloner Cloner) Choice {
-	if !q.hasMirrors(c) {
-		return c
-	}
-	mirror, ok := q.mirror(c.URL, cloner)
+	mirror, ok := q.mirrorOfChoice(c)
 	if !ok {
 		return c
 	}
 	// Unless the mirror can be read, the advisory's links say more where they are.
 	if _, err := cloner.Inspect(ctx, mirror, q.advisory); err == nil {
-		c.Reason = "it mirrors " + c.URL + ", which may not be cloned, and " + c.Reason
+		c.Reason = mirrorReason(c.URL, c.Reason)
 		c.URL = mirror
 	}
 	return c
-}
-
-// mirror returns an address that may be cloned in place of one that may not.
-func (q *Question) mirror(url string, cloner Cloner) (string, bool) {
-	if cloner.Admits(url) {
-		return "", false
-	}
-	mirrors := q.finder.catalog.Mirrors(url)
-	i := slices.IndexFunc(mirrors, cloner.Admits)
-	if i < 0 {
-		return "", false
-	}
-	return mirrors[i], true
 }
 
 func (q *Question) lookUp(ctx context.Context, r *race, k Known) (complete bool) {
@@ -104,7 +92,6 @@ func (q *Question) lookUp(ctx context.Context, r *race, k Known) (complete bool)
 
 // inspectAll looks at the contenders' clones, and then at others' until one is sure.
 func (q *Question) inspectAll(ctx context.Context, r *race, cloner Cloner) {
-	q.preferMirrors(r, cloner)
 	pending := r.contenders()
 	for range maxInspected {
 		e := r.next()
@@ -128,24 +115,14 @@ func (q *Question) inspectAll(ctx context.Context, r *race, cloner Cloner) {
 	r.compare()
 }
 
-func (q *Question) preferMirrors(r *race, cloner Cloner) {
-	entrants := r.entrants
-	r.entrants = nil
-	for _, e := range entrants {
-		if mirror, ok := q.mirror(e.url, cloner); ok {
-			e.reason = "it mirrors " + e.url + ", which may not be cloned, and " + e.reason
-			e.url = mirror
-		}
-		r.enter(*e)
-	}
-}
-
 // compare weighs what shows only beside another candidate's clone.
 func (r *race) compare() {
 	anyFits := slices.ContainsFunc(r.entrants, func(e *entrant) bool { return e.report.Factor() > 1 })
 	anyWhole := slices.ContainsFunc(r.entrants, func(e *entrant) bool { return path.Dir(e.report.Manifest) != "." })
 	for _, e := range r.entrants {
-		if e.absent() && anyFits {
+		// What a record gives is still the answer, and its result says that it could not be had.
+		denied := errors.Is(e.err, ErrDenied) && e.basis != result.ByAdvisory
+		if denied || e.absent() && anyFits {
 			e.odds *= factorAbsent
 		}
 		// A split has at its root the package that its source has in a folder.

@@ -34,7 +34,9 @@ type Finder struct {
 	overrides overrides
 	// packages is nil if the look-up is off.
 	packages *depsdev.Client
-	logger   *slog.Logger
+	// admits is nil if any address may be cloned.
+	admits func(url string) bool
+	logger *slog.Logger
 }
 
 // New reads the files that the options name. It touches no network.

@@ -134,9 +134,12 @@ func under(link, site string) bool {
 }
 
 func (o override) choice() Choice {
-	entry := o.clues[0].Text
+	c := Choice{URL: o.url, Basis: result.ByOperator}
 	if o.url == "" {
-		return Choice{Reason: fmt.Sprintf("the operator's file says that %.80q has no repository", entry), Basis: result.ByOperator}
+		c.Reason = fmt.Sprintf("the operator's file says that %.80q has no repository", o.clues[0].Text)
+		return c
 	}
-	return Choice{URL: o.url, Reason: fmt.Sprintf("the operator's file gives it for %.80q", entry), Basis: result.ByOperator, Confidence: 1}
+	c.Reason = fmt.Sprintf("the operator's file gives it for %.80q", o.clues[0].Text)
+	c.Confidence = 1
+	return c
 }

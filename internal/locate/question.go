@@ -6,7 +6,6 @@ import (
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/locate/clue"
-	"github.com/patchtrace/patchtrace/result"
 )
 
 // Bounds on an advisory's keys. Each that bears on it costs the daemon a read and a write.
@@ -97,7 +96,8 @@ func keyOf(c clue.Clue) string { return fmt.Sprintf("%016x", c.Hash()) }
 // Quick answers without I/O. It reports false if that takes a clone or the look-up: see [Question.Decide].
 func (q *Question) Quick(k Known) (Choice, bool) {
 	if c, ok := q.decreed(k); ok {
-		return c, !q.hasMirrors(c)
+		_, elsewhere := q.mirrorOfChoice(c)
+		return c, !elsewhere
 	}
 	race := q.contest(k)
 	if race.worthInspecting() || len(q.unknownPackages(k)) > 0 {
@@ -173,7 +173,7 @@ func (q *Question) sourceOfSplit() string {
 	if len(q.leads) == 0 || q.leads[0].Strength != advisory.Stated {
 		return ""
 	}
-	source, ok := q.finder.catalog.Source(q.leads[0].URL)
+	source, ok := q.finder.catalog.Source(q.leads[0].URL, q.advisory.Packages)
 	// One of the same name is a fork, which has flaws of its own, or a mirror.
 	if !ok || nameOf(source) == nameOf(q.leads[0].URL) {
 		return ""
@@ -186,12 +186,6 @@ func (q *Question) sourceOfSplit() string {
 func (q *Question) maybeSplit() bool {
 	composer := slices.ContainsFunc(q.advisory.Packages, func(p advisory.Package) bool { return p.Ecosystem == "Packagist" })
 	return composer && len(q.leads) > 1 && q.leads[1].Strength >= advisory.Tracked
-}
-
-// hasMirrors reports whether the chosen repository could be had elsewhere. A person's choice of host stands.
-func (q *Question) hasMirrors(c Choice) bool {
-	byPerson := c.Basis == result.ByCurator || c.Basis == result.ByOperator
-	return c.URL != "" && !byPerson && len(q.finder.catalog.Mirrors(c.URL)) > 0
 }
 
 func same(a, b string) bool { return clue.Address(a) == clue.Address(b) }

@@ -68,8 +68,6 @@ type fetch struct {
 	err   error
 }
 
-func (i *inspector) Admits(url string) bool { return i.clones.Admits(url) }
-
 func (i *inspector) Inspect(ctx context.Context, url string, a advisory.Advisory) (inspect.Report, error) {
 	last, recent := i.lastFetch(url)
 	if last.err != nil {
@@ -77,17 +75,27 @@ func (i *inspector) Inspect(ctx context.Context, url string, a advisory.Advisory
 	}
 	began := time.Now()
 	clone, release, err := i.clones.Get(ctx, url, false, !recent && !i.noFetch)
+	err = i.mark(url, err)
 	if !recent && ctx.Err() == nil {
 		i.noteFetch(url, fetch{began, err})
 	}
 	if err != nil {
-		if !Permanent(err) {
-			err = errors.Join(err, locate.ErrPassing)
-		}
 		return inspect.Report{}, err
 	}
 	defer release()
 	return inspect.Clone(clone.Git, a)
+}
+
+func (i *inspector) mark(url string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case !Permanent(err):
+		return errors.Join(err, locate.ErrPassing)
+	case errors.Is(err, clones.ErrNotFound) && !i.clones.Mirrored(url):
+		return errors.Join(err, locate.ErrDenied)
+	}
+	return err
 }
 
 func (i *inspector) lastFetch(url string) (fetch, bool) {

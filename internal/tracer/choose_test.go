@@ -149,7 +149,10 @@ func TestAProjectsSourceIsPreferredToItsSplit(t *testing.T) {
 
 	// The catalog knows some splits without a link to the source.
 	f.repository("symfony/symfony", someCode, "v7.1.7")
-	a = advisory.Advisory{Repositories: []string{github + "symfony/http-foundation"}, Description: "Fixed in 7.1.7."}
+	a = advisory.Advisory{
+		Packages:     []advisory.Package{{Ecosystem: "Packagist", Name: "symfony/http-foundation"}},
+		Repositories: []string{github + "symfony/http-foundation"},
+	}
 	wantRepository(t, f.trace(a), github+"symfony/symfony", result.ByCatalog)
 }
 
@@ -164,21 +167,23 @@ func TestAnAllowedMirrorStandsInForARefusedHost(t *testing.T) {
 }
 
 func TestAGuessIsNeverFound(t *testing.T) {
-	f := newForge(t)
-	r := f.repository("maker/tool", gittest.Files{"main.go": "package main\n\nfunc unpackEntry() {}\n"})
-	r.Commit("Tidy", gittest.Files{"menu.go": "package main\n"})
-	r.Commit("Prevent path traversal in unpackEntry\n\nFixes CVE-2020-90010.", gittest.Files{
-		"main.go": "package main\n\nfunc unpackEntry() { rejectTraversal() }\n",
-	})
-	a := advisory.Advisory{Description: "Path traversal in unpackEntry.", Published: r.Now, Repositories: []string{github + "maker/tool"}}
-	if stated := f.trace(a); stated.Status != result.Found {
-		t.Fatalf("in a stated repository the fix is %s", stated.Status)
+	p := newProject(t)
+	tr := open(t, tracer.Options{})
+	rank := func(a advisory.Advisory, confidence float64) result.Result {
+		r, err := tr.Rank(t.Context(), a, tracer.Source{URL: p.Dir, Operator: true, Basis: result.ByCatalog, Confidence: confidence}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
 	}
-	a.References = links(a.Repositories...)
-	a.Repositories = nil
-	guessed := f.trace(a)
-	if guessed.Status != result.Uncertain || !guessed.RepositoryGuess || guessed.Candidates[0].Confidence > guessed.RepositoryConfidence {
-		t.Errorf("got %s at %v, in a repository at %v", guessed.Status, guessed.Candidates, guessed.RepositoryConfidence)
+	if r := rank(p.flaw, 0.9); r.Status != result.Found || r.RepositoryGuess {
+		t.Fatalf("in a sure repository the fix is %s", r.Status)
+	}
+	if r := rank(p.flaw, 0.89); r.Status != result.Uncertain || !r.RepositoryGuess || r.Candidates[0].Confidence > 0.89 {
+		t.Errorf("in a guess it is %s at %v", r.Status, r.Candidates[0].Confidence)
+	}
+	if r := rank(p.linking(p.fix), 0.5); r.Status != result.Linked || r.RepositoryGuess {
+		t.Errorf("a linked fix left it %s, and a guess: %v", r.Status, r.RepositoryGuess)
 	}
 }
 

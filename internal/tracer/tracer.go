@@ -109,6 +109,7 @@ func Open(ctx context.Context, o Options) (_ *Tracer, err error) {
 	if t.finder, err = locate.New(o.Locate, o.Logger); err != nil {
 		return nil, err
 	}
+	t.finder = t.finder.Admitting(t.clones.Admits)
 	if err := t.loadModels(ctx); err != nil {
 		return nil, err
 	}

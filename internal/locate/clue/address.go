@@ -89,6 +89,12 @@ func (p *Profile) addSpellings(products []advisory.Product, assigner string) {
 			p.Spellings = append(p.Spellings, s)
 		}
 	}
+	// Whether two names are an owner and a repository depends on who wrote them.
+	addPair := func(habit, owner, name, text string) {
+		if assigner != "" && isPathElement(owner) && isPathElement(name) {
+			add(habit+" "+assigner, strings.ToLower(owner+"/"+name), text)
+		}
+	}
 	for _, name := range p.Names {
 		if owner, rest, ok := strings.Cut(name, "/"); ok {
 			if isPathElement(owner) && isPathElement(rest) {
@@ -96,16 +102,16 @@ func (p *Profile) addSpellings(products []advisory.Product, assigner string) {
 			}
 			continue
 		}
+		if owner, rest, ok := strings.Cut(name, " "); ok {
+			addPair("words", owner, rest, name)
+		}
 		if words := Words(name); len(words) > 1 {
 			add("after "+words[0], strings.Join(words[1:], "-"), name)
 			add("with "+words[0], strings.Join(words, "-"), name)
 		}
 	}
 	for _, product := range products {
-		if isPathElement(product.Vendor) && isPathElement(product.Name) {
-			pair := product.Vendor + "/" + product.Name
-			add("pair "+assigner, strings.ToLower(pair), pair)
-		}
+		addPair("pair", product.Vendor, product.Name, product.Vendor+"/"+product.Name)
 	}
 }
 

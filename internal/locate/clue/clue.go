@@ -30,6 +30,7 @@ const (
 	Part                 // some words of a name
 	Mention              // some words of the text
 	Shipped              // one of many packages that a distributor lists
+	Group                // a package's Maven group, npm scope or Composer vendor
 	Vendor               // a vendor alone
 	Assigner             // the CVE Numbering Authority
 
@@ -126,12 +127,12 @@ func (p *Profile) addName(kind Kind, name string) {
 // distributors list every product of theirs that ships the flawed project.
 var distributors = []string{"redhat", "fedora", "fedoraproject", "debian"}
 
-// upstream returns the first products that are not a distributor's.
+// upstream returns the first products that are not a distributor's, or the repository that published the advisory.
 func upstream(products []advisory.Product) []advisory.Product {
 	var kept []advisory.Product
 	for _, product := range products {
 		distributed := slices.Contains(distributors, vendorKey(product.Vendor)) || strings.HasPrefix(Plain(product.Name), "redhat")
-		if !distributed && len(kept) < maxProducts {
+		if !distributed && !advisory.HoldsNotices(product.Name) && len(kept) < maxProducts {
 			kept = append(kept, product)
 		}
 	}
@@ -179,13 +180,17 @@ func vendorKey(vendor string) string {
 func (p *Profile) addPackages(a advisory.Advisory) {
 	// A record's products are among its packages too.
 	packages := slices.DeleteFunc(slices.Clone(a.Packages), func(pkg advisory.Package) bool {
-		return pkg.Ecosystem == "" && slices.ContainsFunc(a.Products, func(product advisory.Product) bool { return product.Name == pkg.Name })
+		sameName := func(product advisory.Product) bool { return product.Name == pkg.Name }
+		return pkg.Ecosystem == "" && slices.ContainsFunc(a.Products, sameName)
 	})
 	for _, pkg := range packages[:min(len(packages), maxPackages)] {
 		c, registered := OfPackage(pkg)
 		few := len(packages) <= maxOwnPackages
 		if registered && (few || !distributed(pkg)) {
 			p.add(Package, c.Key, c.Text)
+		}
+		if registered && groupOf(pkg.Name) != "" {
+			p.add(Group, groupOf(c.Key), groupOf(pkg.Name))
 		}
 		if few {
 			p.addName(Name, shortName(pkg))
@@ -209,6 +214,11 @@ func OfPackage(pkg advisory.Package) (Clue, bool) {
 		name = strings.Join(Words(name), "-")
 	}
 	return Clue{Kind: Package, Key: ecosystem + "/" + name, Text: pkg.Name}, true
+}
+
+// groupOf returns all of a package's name or key but the last part.
+func groupOf(name string) string {
+	return name[:max(strings.LastIndexAny(name, ":/"), 0)]
 }
 
 // distributed reports whether a package is Debian's or Ubuntu's, of any release.

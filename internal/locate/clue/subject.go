@@ -32,7 +32,7 @@ var (
 	// notNames are the grammar and the jargon of descriptions.
 	notNames = wordSet(`a about affected affecting all allow allowed allowing allows also an and any are as at be been
 		being by can certain could contain contained contains did do does due earlier for had has have if in into is it
-		its later lets may multiple not of on or other provides several some such that the there these this to under used
+		its later lets may multiple n/a not of on or other provides several some such that the there these this to under used
 		uses using various via was were when where which while will with within without
 		arbitrary attacker attackers authenticated bug bypass classified critical cross-site csrf declared denial
 		disclosure escalation execution exposure fail failed fails forgery improper improperly incorrect incorrectly

@@ -105,11 +105,12 @@ func (r *Report) checkPackages(reader *objects.Reader, files []objects.Entry, pa
 // copiesOfOthers are the folders whose manifests are not the project's own.
 var copiesOfOthers = strings.Fields("node_modules vendor vendored third_party third-party external fixtures testdata")
 
+func holdsCopies(folder string) bool { return slices.Contains(copiesOfOthers, folder) }
+
 func kindOf(kinds []manifest, file string) (manifest, bool) {
 	for _, kind := range kinds {
 		if matches, _ := path.Match(kind.pattern, path.Base(file)); matches {
-			copied := slices.ContainsFunc(strings.Split(file, "/"), func(folder string) bool { return slices.Contains(copiesOfOthers, folder) })
-			return kind, !copied
+			return kind, !slices.ContainsFunc(strings.Split(file, "/"), holdsCopies)
 		}
 	}
 	return manifest{}, false

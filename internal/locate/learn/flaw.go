@@ -31,7 +31,8 @@ type flaw struct {
 type grade int
 
 const (
-	ranged  grade = iota // OSV derives most git ranges from CPEs, which include those who ship a project
+	linked  grade = iota // a database links to a repository of its package's name
+	ranged               // OSV derives most git ranges from CPEs, which include those who ship a project
 	tracked              // an issue or release in a repository of the project's name
 	stated
 	fixed
@@ -98,6 +99,8 @@ func (f *flaw) weigh() {
 			f.note(evidence{url: lead.URL, grade: stated, named: lead.Named})
 		case lead.Strength == advisory.Tracked && lead.Named:
 			f.note(evidence{url: lead.URL, grade: tracked, named: true})
+		case lead.Strength == advisory.Passing && isPackageName(lead.URL, a.Packages):
+			f.note(evidence{url: lead.URL, grade: linked})
 		}
 	}
 	for _, link := range a.FixLinks() {
@@ -113,6 +116,14 @@ func (f *flaw) weigh() {
 			}
 		}
 	}
+}
+
+// isPackageName reports whether a repository has the name of a registry's or a distribution's package.
+func isPackageName(url string, packages []advisory.Package) bool {
+	_, name := clue.OwnerAndName(clue.Address(url))
+	return slices.ContainsFunc(packages, func(p advisory.Package) bool {
+		return p.Ecosystem != "" && strings.HasSuffix(clue.Plain(p.Name), clue.Plain(name))
+	})
 }
 
 // packagingHosts keep a distribution's patches to a project, not the project.
@@ -144,8 +155,8 @@ func (f *flaw) settle(projects map[string]*project) {
 	best := slices.MaxFunc(f.evidence, func(a, b evidence) int {
 		return cmp.Or(cmp.Compare(a.worth(), b.worth()), cmp.Compare(of(a).citations, of(b).citations), cmp.Compare(a.url, b.url))
 	})
-	contested := slices.ContainsFunc(f.evidence, func(e evidence) bool { return of(e) != of(best) })
-	if best.grade == ranged && !best.named && contested {
+	contested := slices.ContainsFunc(f.evidence, func(e evidence) bool { return e.grade == best.grade && of(e) != of(best) })
+	if best.grade <= ranged && !best.named && contested {
 		return
 	}
 	f.home = of(best)

@@ -25,9 +25,10 @@ const (
 
 // The weight of an example, by how like it is to the records that need the catalog.
 const (
-	weightNeedy  = 1
-	weightLinked = 0.2 // it had to be robbed of its links
-	weightClosed = 0.1 // it may be open source that no database lists
+	weightNeedy   = 1
+	weightLinked  = 0.2 // it had to be robbed of its links
+	weightPartial = 0.3 // a factor for those that were robbed of their names or their text
+	weightClosed  = 0.1 // it may be open source that no database lists
 )
 
 // Summary describes a catalog that was learned.
@@ -99,25 +100,38 @@ func examine(table *products.Table, flaws []*flaw, projects map[string]*project)
 		return nil, err
 	}
 	var examples []products.Example
-	for _, f := range flaws {
+	for i, f := range flaws {
 		// A home that came from a package's other flaws would only repeat the counts.
 		if f.open && (f.home == nil || len(f.evidence) == 0) {
 			continue
 		}
-		record, weight := f.question()
-		profile := clue.Read(record)
-		e := catalog.Example(&profile, func(address string) bool { return f.home != nil && projects[address] == f.home })
-		e.Weight = weight
-		if len(e.Candidates) > 0 {
-			examples = append(examples, e)
+		add := func(record advisory.Advisory, weight float64) {
+			profile := clue.Read(record)
+			e := catalog.Example(&profile, func(address string) bool { return f.home != nil && projects[address] == f.home })
+			e.Weight = weight
+			if len(e.Candidates) > 0 {
+				examples = append(examples, e)
+			}
 		}
+		record, weight := f.question()
+		add(record, weight)
+		add(partOf(record, i), weight*weightPartial)
 	}
 	return examples, nil
 }
 
+// partOf returns in turn a record's addresses and its fields. Most records say
+// the same in many ways, and the model must also learn what each is worth alone.
+func partOf(record advisory.Advisory, turn int) advisory.Advisory {
+	if turn%2 == 0 {
+		return advisory.Advisory{Assigner: record.Assigner, References: record.References}
+	}
+	return advisory.Advisory{Products: record.Products, Packages: record.Packages}
+}
+
 // question returns the flaw's first record without what gives its repository away.
 func (f *flaw) question() (record advisory.Advisory, weight float64) {
-	record = f.records[0]
+	record = advisory.Merge(f.records[0]) // puts its lists in the order that the pipeline sees
 	if f.home == nil {
 		return record, weightClosed
 	}

@@ -40,7 +40,8 @@ func history() (records []advisory.Advisory) {
 		plugin := fmt.Sprintf("%c%c", 'a'+day/4%26, 'a'+day/4/26)
 		records = append(records,
 			record(day, "Maker", "Maker "+plugin+" Plugin", "https://github.com/maker-ci/"+plugin+"-plugin/commit/"+hash),
-			record(day+1, "Penworks", "Quillbox", "https://git.penworks.example/quill.git/commit/"+hash, "https://github.com/penworks/quill/commit/"+hash),
+			record(day+1, "Penworks", "Quillbox",
+				"https://git.penworks.example/quill.git/commit/"+hash, "https://github.com/penworks/quill/commit/"+hash),
 			record(day+2, "Closed", "Router "+plugin),
 		)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/git/clones"
 	"github.com/patchtrace/patchtrace/internal/locate/clue"
 )
@@ -39,27 +40,7 @@ func (p *project) url() string { return p.places[0].url }
 // findProjects joins the addresses that are mirrors, forks or former names of
 // each other, and returns the project at each address.
 func findProjects(flaws []*flaw) map[string]*project {
-	projects := map[string]*project{}
-	places := map[string]*place{}
-	for _, f := range flaws {
-		counted := map[string]bool{}
-		for _, e := range f.evidence {
-			address := clue.Address(e.url)
-			if places[address] == nil {
-				places[address] = &place{url: e.url}
-				projects[address] = &project{places: []*place{places[address]}}
-			}
-			// OSV lowers the case of what it derives.
-			if e.url != strings.ToLower(e.url) {
-				places[address].url = e.url
-			}
-			if !counted[address] {
-				counted[address] = true
-				places[address].weight += recency(f.published)
-				projects[address].citations++
-			}
-		}
-	}
+	projects := citedProjects(flaws)
 	for _, f := range flaws {
 		for i, a := range f.evidence {
 			for _, b := range f.evidence[:i] {
@@ -69,11 +50,65 @@ func findProjects(flaws []*flaw) map[string]*project {
 			}
 		}
 	}
+	joinAcrossHosts(flaws, projects)
 	joinKernelTrees(projects)
 	for p := range maps.Values(projects) {
 		slices.SortFunc(p.places, comparePlaces)
 	}
 	return projects
+}
+
+// citedProjects returns a project of its own for each address.
+func citedProjects(flaws []*flaw) map[string]*project {
+	projects := map[string]*project{}
+	for _, f := range flaws {
+		counted := map[string]bool{}
+		for _, e := range f.evidence {
+			address := clue.Address(e.url)
+			if projects[address] == nil {
+				projects[address] = &project{places: []*place{{url: e.url}}}
+			}
+			p := projects[address]
+			// OSV lowers the case of what it derives.
+			if e.url != strings.ToLower(e.url) {
+				p.places[0].url = e.url
+			}
+			if !counted[address] {
+				counted[address] = true
+				p.places[0].weight += recency(f.published)
+				p.citations++
+			}
+		}
+	}
+	return projects
+}
+
+// joinAcrossHosts joins repositories of one name on different hosts, if they have one owner or one package.
+func joinAcrossHosts(flaws []*flaw, projects map[string]*project) {
+	type likeness struct {
+		name, owner string
+		pkg         advisory.Package
+	}
+	first := map[likeness]string{}
+	meet := func(l likeness, address string) {
+		if other, ok := first[l]; !ok {
+			first[l] = address
+		} else if hostOf(other) != hostOf(address) {
+			join(projects, projects[other], projects[address])
+		}
+	}
+	for _, f := range flaws {
+		for _, e := range f.evidence {
+			address := clue.Address(e.url)
+			owner, name := clue.OwnerAndName(address)
+			meet(likeness{name: name, owner: owner}, address)
+			for _, record := range f.records {
+				if len(record.Packages) == 1 && record.Packages[0].Ecosystem != "" {
+					meet(likeness{name: name, pkg: record.Packages[0]}, address)
+				}
+			}
+		}
+	}
 }
 
 // sameHistory reports whether two of a flaw's repositories are one project: they

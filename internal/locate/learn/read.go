@@ -101,6 +101,7 @@ type ubuntuRecord struct {
 	Description string   `json:"description"`
 	PublicDate  string   `json:"public_date"`
 	References  []string `json:"references"`
+	Bugs        []string `json:"bugs"`
 	// Packages are keyed by release, and then by name.
 	Packages map[string]map[string]struct {
 		Patches []struct{ Source, Text string } `json:"patches"`
@@ -117,7 +118,7 @@ func parseUbuntu(value []byte) ([]advisory.Advisory, bool) {
 	a.Published, _ = time.Parse(time.DateOnly, day) // one with no date is left out
 
 	names := map[string]bool{}
-	links := r.References
+	links := slices.Concat(r.References, r.Bugs)
 	for _, release := range r.Packages {
 		for name, pkg := range release {
 			names[name] = true

@@ -10,7 +10,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"sort"
 	"sync"
@@ -127,11 +126,8 @@ func Parse(data []byte) (*Catalog, error) {
 		*section = rest[4:end]
 		rest = rest[end:]
 	}
-	if len(weights) != 4*len(c.model) {
+	if size, err := binary.Decode(weights, binary.LittleEndian, &c.model); err != nil || size != len(weights) {
 		return nil, errDamaged
-	}
-	for i := range c.model {
-		c.model[i] = math.Float32frombits(binary.LittleEndian.Uint32(weights[4*i:]))
 	}
 	return c, nil
 }

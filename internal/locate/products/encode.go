@@ -20,10 +20,11 @@ type Table struct {
 
 // Encode returns the table as a file for [Parse].
 func (t *Table) Encode() ([]byte, error) {
-	var weights, offsets, repositories, keys, entries []byte
-	for _, weight := range t.Model {
-		weights = binary.LittleEndian.AppendUint32(weights, math.Float32bits(weight))
+	weights, err := binary.Append(nil, binary.LittleEndian, &t.Model)
+	if err != nil {
+		return nil, err
 	}
+	var offsets, repositories, keys, entries []byte
 	for _, r := range t.Repositories {
 		offsets = binary.LittleEndian.AppendUint32(offsets, uint32(len(repositories)))
 		repositories = appendNumbers(repositories, r.Records, r.Age, len(r.URL))

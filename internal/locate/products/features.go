@@ -16,14 +16,18 @@ const (
 )
 
 const (
-	featureNamed        = 3*int(clue.Kinds) + iota // the advisory calls the project by the repository's name
-	featureNameWords                               // the share of that name's words that the advisory has
-	featureCovers                                  // the share of the project's name that the address has
-	featureCoversLeast                             // the same, of the name for which it is least
-	featureOwnerNamed                              // its owner is the vendor or CNA, or is in a name
-	featureOwnerWritten                            // its owner is in the text
-	featureInSite                                  // its owner or name is in a reference's address
-	featureFame                                    // how many records it has had
+	featureNamed         = 3*int(clue.Kinds) + iota // the advisory calls the project by the repository's name
+	featureNameWords                                // the share of that name's words that the advisory has
+	featureCovers                                   // the share of the project's name that the address has
+	featureCoversLeast                              // the same, of the name for which it is least
+	featureCoversSubject                            // the same, of the description's subject
+	featureRivalCovers                              // another candidate's address has more of those names
+	featureRivalNamed                               // another candidate has a name that is a longer one of the project's
+	featureOwnerNamed                               // its owner is the vendor or CNA, or is in a name
+	featureOwnerWritten                             // its owner is in the text
+	featureInSite                                   // its owner or name is in a reference's address
+	featureSurest                                   // how far from chance its best package, product or name is
+	featureFame                                     // how many records it has had
 	featureAge
 	featureHasProduct
 	featureNewProduct
@@ -95,12 +99,28 @@ func (s *search) features(candidates []*candidate) []Features {
 				}
 			}
 		}
+		f[featureSurest] = c.surest()
 		f[featureFame] = magnitude(c.Records)
 		f[featureAge] = magnitude(c.Age)
 		wording.compare(f, c.address)
-		f.cover(s.profile.Names, c.address)
+		f.cover(s.profile, c.address)
+	}
+	for i, c := range candidates {
+		for j, rival := range candidates {
+			all[i].compareRival(&all[j], wording.nameOf(c.address), wording.nameOf(rival.address))
+		}
 	}
 	return all
+}
+
+// surest stretches the chances near 1, where 0.9 and 0.99 differ more than they look.
+func (c *candidate) surest() float32 {
+	const ceiling = 0.99
+	best := 0.0
+	for _, kind := range []clue.Kind{clue.Package, clue.Product, clue.Name, clue.Subject} {
+		best = max(best, c.supports[kind].chance)
+	}
+	return float32(-math.Log(1-min(best, ceiling)) / 2)
 }
 
 // context returns the features that are the same for every candidate.
@@ -130,23 +150,47 @@ func (w wording) compare(f *Features, address string) {
 	owner := clue.Plain(ownerElement)
 	name := clue.Plain(nameElement)
 	within := func(text, part string) bool { return len(part) >= 3 && strings.Contains(text, part) }
-	f[featureNamed] = truth(slices.Contains(w.names, name) || slices.Contains(w.names, owner+name))
+	f[featureNamed] = truth(w.nameOf(address) != "")
 	f[featureNameWords] = share(clue.Words(nameElement), func(word string) bool { return w.words[word] })
 	f[featureOwnerNamed] = truth(within(w.parties, owner))
 	f[featureOwnerWritten] = share(clue.Words(ownerElement), func(word string) bool { return w.words[word] })
 	f[featureInSite] = (truth(within(w.sites, owner)) + truth(within(w.sites, name))) / 2
 }
 
-func (f *Features) cover(names []string, address string) {
-	plain := clue.Plain(address)
-	for i, name := range names {
-		covered := share(clue.Words(name), func(word string) bool { return strings.Contains(plain, word) })
-		if i == 0 {
-			f[featureCovers] = covered
-			f[featureCoversLeast] = covered
+// nameOf returns the longest of the project's names that a repository has, with or without its owner, or "".
+func (w wording) nameOf(address string) string {
+	owner, name := clue.OwnerAndName(address)
+	for _, known := range []string{clue.Plain(owner + name), clue.Plain(name)} {
+		if slices.Contains(w.names, known) {
+			return known
 		}
-		f[featureCoversLeast] = min(f[featureCoversLeast], covered)
 	}
+	return ""
+}
+
+func (f *Features) cover(p *clue.Profile, address string) {
+	plain := clue.Plain(address)
+	covered := func(name string) float32 {
+		return share(clue.Words(name), func(word string) bool { return strings.Contains(plain, word) })
+	}
+	if len(p.Names) == 0 {
+		return
+	}
+	f[featureCovers] = covered(p.Names[0])
+	f[featureCoversLeast] = 1
+	for _, name := range p.Names {
+		f[featureCoversLeast] = min(f[featureCoversLeast], covered(name))
+	}
+	f[featureCoversSubject] = f[featureCovers]
+	if i := slices.IndexFunc(p.Clues, func(c clue.Clue) bool { return c.Kind == clue.Subject }); i >= 0 {
+		f[featureCoversSubject] = covered(p.Clues[i].Text)
+	}
+}
+
+func (f *Features) compareRival(rival *Features, name, rivalName string) {
+	lead := rival[featureCovers] + rival[featureCoversSubject] - f[featureCovers] - f[featureCoversSubject]
+	f[featureRivalCovers] = max(f[featureRivalCovers], lead)
+	f[featureRivalNamed] = max(f[featureRivalNamed], truth(len(rivalName) > len(name)))
 }
 
 func share(words []string, holds func(string) bool) float32 {

@@ -3,6 +3,7 @@ package products
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/locate/clue"
@@ -22,7 +23,7 @@ type Match struct {
 func (c *Catalog) Matches(p *clue.Profile) []Match {
 	s := c.search(p)
 	candidates := s.leading()
-	chances, _ := c.model.chances(s.features(candidates))
+	chances := c.model.chances(s.features(candidates))
 	matches := make([]Match, len(candidates))
 	for i, candidate := range candidates {
 		best := candidate.bestSupport()
@@ -70,11 +71,23 @@ func (c *Catalog) ForProduct(product advisory.Product) (url string, ok bool) {
 
 // Source returns the repository in which flaws are fixed when records point to
 // another: the project behind a read-only split, say, or behind its former name.
-func (c *Catalog) Source(url string) (source string, ok bool) {
-	const minRecords = 3
+func (c *Catalog) Source(url string, packages []advisory.Package) (source string, ok bool) {
+	const minRecords = 2
 	address := clue.Address(url)
-	source, ok = c.usual(clue.Clue{Kind: clue.Link, Key: address}, minRecords)
-	return source, ok && clue.Address(source) != address
+	clues := []clue.Clue{{Kind: clue.Link, Key: address}}
+	// Packagist wants a repository for each package, and a split is named after its package.
+	for _, pkg := range packages {
+		if pkg.Ecosystem == "Packagist" && strings.HasSuffix(address, "/"+strings.ToLower(pkg.Name)) {
+			of, _ := clue.OfPackage(pkg)
+			clues = append(clues, of)
+		}
+	}
+	for _, of := range clues {
+		if source, ok := c.usual(of, minRecords); ok {
+			return source, clue.Address(source) != address
+		}
+	}
+	return "", false
 }
 
 // usual returns the repository that most records with a clue led to, if enough did.
@@ -100,7 +113,7 @@ func (c *Catalog) Established(of clue.Clue) bool {
 	return usual || entry.Resolved == 0 && entry.Others >= minClosed
 }
 
-// Mirrors returns the other addresses at which a repository's commits have been seen, the best first.
+// Mirrors returns a project's addresses on other hosts, the best first.
 func (c *Catalog) Mirrors(url string) []string {
 	entry, _ := c.entry(clue.Clue{Kind: clue.Mirror, Key: clue.Address(url)})
 	var urls []string
@@ -113,5 +126,5 @@ func (c *Catalog) Mirrors(url string) []string {
 // Generic reports whether a name is a common word, and so tells no project.
 func (c *Catalog) Generic(name string) bool {
 	usage, _ := c.entry(clue.Clue{Kind: clue.Mention, Key: clue.Plain(name)})
-	return usage.Resolved+usage.Others >= genericRecords && (len(usage.Postings) == 0 || usage.chance(usage.Postings[0]) < genericShare)
+	return usage.generic(func(Posting) bool { return true })
 }

@@ -14,17 +14,32 @@ const (
 	unitScore = featureCount + 1
 )
 
-// Model scores a candidate with one layer of rectified units. A softmax over an
+// Model is several networks, fitted from different starts. Their mean is steadier than any one.
+type Model [3]network
+
+// chances returns each candidate's chance.
+func (m *Model) chances(candidates []Features) []float64 {
+	mean := make([]float64, len(candidates))
+	for i := range m {
+		chances, _ := m[i].chances(candidates)
+		for c, chance := range chances {
+			mean[c] += chance / float64(len(m))
+		}
+	}
+	return mean
+}
+
+// network scores a candidate with one layer of rectified units. A softmax over an
 // advisory's candidates and "none of them", whose score is 0, gives their chances.
-type Model [units*unitSize + 1]float32
+type network [units*unitSize + 1]float32
 
-func (m *Model) unit(i int) []float32 { return m[i*unitSize : (i+1)*unitSize] }
+func (m *network) unit(i int) []float32 { return m[i*unitSize : (i+1)*unitSize] }
 
-func (m *Model) bias() *float32 { return &m[len(m)-1] }
+func (m *network) bias() *float32 { return &m[len(m)-1] }
 
 type activations [units]float32
 
-func (m *Model) score(x *Features, active *activations) float64 {
+func (m *network) score(x *Features, active *activations) float64 {
 	score := *m.bias()
 	for i := range active {
 		unit := m.unit(i)
@@ -39,7 +54,7 @@ func (m *Model) score(x *Features, active *activations) float64 {
 }
 
 // chances returns each candidate's chance, and what its units gave.
-func (m *Model) chances(candidates []Features) ([]float64, []activations) {
+func (m *network) chances(candidates []Features) ([]float64, []activations) {
 	const maxScore = 50 // keeps the sum finite
 	chances := make([]float64, len(candidates))
 	active := make([]activations, len(candidates))
@@ -71,9 +86,16 @@ const (
 )
 
 // Fit fits a model by stochastic gradient descent. The same examples give the same model.
-func Fit(examples []Example) Model {
+func Fit(examples []Example) (m Model) {
 	random := rand.New(rand.NewPCG(1, 1))
-	var m Model
+	for i := range m {
+		m[i] = fitNetwork(examples, random)
+	}
+	return m
+}
+
+func fitNetwork(examples []Example, random *rand.Rand) network {
+	var m network
 	for i := range m {
 		m[i] = float32(random.NormFloat64() / math.Sqrt(float64(featureCount)))
 	}
@@ -81,7 +103,7 @@ func Fit(examples []Example) Model {
 	for epoch := range epochs {
 		rate := learningRate * float64(epochs-epoch) / epochs
 		for batch := range slices.Chunk(random.Perm(len(examples)), batchSize) {
-			var gradient Model
+			var gradient network
 			for _, i := range batch {
 				m.addGradient(&gradient, examples[i])
 			}
@@ -92,7 +114,7 @@ func Fit(examples []Example) Model {
 }
 
 // addGradient adds the gradient of an example's log loss.
-func (m *Model) addGradient(gradient *Model, e Example) {
+func (m *network) addGradient(gradient *network, e Example) {
 	chances, active := m.chances(e.Candidates)
 	for c, miss := range chances {
 		if c == e.Right {
@@ -117,10 +139,10 @@ func (m *Model) addGradient(gradient *Model, e Example) {
 
 // adam is the optimiser of that name: running means of each weight's gradient and its square.
 type adam struct {
-	mean, square [len(Model{})]float64
+	mean, square [len(network{})]float64
 }
 
-func (a *adam) take(m, gradient *Model, rate float64) {
+func (a *adam) take(m, gradient *network, rate float64) {
 	const meanDecay, squareDecay, epsilon = 0.9, 0.99, 1e-6
 	for i := range m {
 		g := float64(gradient[i] + weightDecay*m[i])

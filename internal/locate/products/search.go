@@ -111,8 +111,11 @@ func (s *search) followPhrases(kind clue.Kind, words []string) {
 	}
 }
 
-// spell puts forward the address that a vendor's habit would give, which no record need have had.
+// spell puts forward the address that a vendor's habit would give, for a name that no record has had.
 func (s *search) spell(spelling clue.Spelling) {
+	if _, known := s.catalog.usual(clue.Clue{Kind: clue.Name, Key: clue.Plain(spelling.Habit.Text)}, 1); known {
+		return
+	}
 	entry, _ := s.catalog.entry(spelling.Habit)
 	for _, posting := range entry.Postings {
 		if chance := entry.chance(posting); chance >= minChance {
@@ -157,7 +160,11 @@ func (c *Catalog) generic(name clue.Clue, repository int) bool {
 		return false
 	}
 	usage, _ := c.entry(clue.Clue{Kind: clue.Mention, Key: name.Key})
-	return usage.Resolved+usage.Others >= genericRecords && !slices.ContainsFunc(usage.Postings, func(p Posting) bool {
-		return p.Repository == repository && usage.chance(p) >= genericShare
-	})
+	return usage.generic(func(p Posting) bool { return p.Repository == repository })
+}
+
+// generic reports whether the entry is of a phrase in common use, and seldom for any of some repositories.
+func (e Entry) generic(among func(Posting) bool) bool {
+	means := func(p Posting) bool { return among(p) && e.chance(p) >= genericShare }
+	return e.Resolved+e.Others >= genericRecords && !slices.ContainsFunc(e.Postings, means)
 }
