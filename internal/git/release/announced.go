@@ -21,14 +21,18 @@ var releaseWords = map[string]bool{
 }
 
 // announced returns the untagged versions that commits such as "Release 1.2.3"
-// name. Many small packages are published without a tag.
-func announced(log *commits.Log, tags []*tag) []*tag {
+// name, or bump a manifest to. Many small packages are published without a tag.
+func announced(log *commits.Log, tags []*tag, bumps map[int32]version) []*tag {
 	tagged := family{tags: slices.Clone(tags)}
 	slices.SortFunc(tagged.tags, func(a, b *tag) int { return a.compare(b.version) })
 	var found []*tag
 	for c := range log.Commits {
 		commit := &log.Commits[c]
-		if v, ok := announcement(commit.Message); ok && log.Live[c] && tagged.find(v) == nil {
+		v, ok := bumps[int32(c)]
+		if !ok {
+			v, ok = announcement(commit.Message)
+		}
+		if ok && log.Live[c] && tagged.find(v) == nil {
 			found = append(found, &tag{version: v, name: commit.Hash.String(), commit: int32(c), anchor: int32(c), time: commit.CommitTime})
 		}
 	}

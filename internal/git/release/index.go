@@ -52,7 +52,10 @@ type Index struct {
 }
 
 // New indexes the tags of a log.
-func New(log *commits.Log) *Index {
+func New(log *commits.Log) *Index { return newIndex(log, nil) }
+
+// newIndex takes the versions that commits wrote into a manifest as well.
+func newIndex(log *commits.Log, bumps map[int32]version) *Index {
 	x := &Index{log: log, tagged: map[int32]bool{}}
 	var tags []*tag
 	for _, ref := range log.Tags {
@@ -76,7 +79,7 @@ func New(log *commits.Log) *Index {
 		return !ok
 	}
 	tags = slices.DeleteFunc(tags, overflows)
-	untagged := slices.DeleteFunc(announced(log, tags), overflows)
+	untagged := slices.DeleteFunc(announced(log, tags, bumps), overflows)
 	x.reach = newReach(log, bits)
 	x.anchor(tags)
 	x.families = x.groupFamilies(tags)

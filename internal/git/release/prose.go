@@ -32,7 +32,7 @@ var (
 	andLater   = regexp.MustCompile(`^\+|^[\s,(]*(?:(?:and|or)\s+(?:later|newer|above|higher|greater|up\b)|onwards?)`)
 	hasFix     = regexp.MustCompile(`^[\s,)]*(?:of\s+\S+\s+)?(?:(?:which|that|also|both|all|each|releases?|versions?|will)\s+)*(?:fix(?:es|ed)?\b|patche[sd]|addresse[sd]|resolve[sd]|mitigates|corrects|remove[sd]|prevents|no longer|(?:contains?|includes?|has|have|introduces)\s+(?:\w+\s+){0,2}(?:patch|fix|update)|(?:is|are)\s+(?:not affected|not vulnerable|unaffected|patched|fixed))`)
 	fixWords   = regexp.MustCompile(`\b(?:fix(?:ed|es)?|patch(?:ed|es)?|resolved|addressed|corrected|mitigated|remediated|solved|upgrad(?:e|ed|ing)|updat(?:e|ing) to)\b`)
-	notFixed   = regexp.MustCompile(`\b(?:incomplete|insufficient|incorrect|not|no)\b|n't`)
+	notFixed   = regexp.MustCompile(`\b(?:incomplete|insufficient|incorrect|inadequate|partial|regression|not|no)\b|n't|\b(?:bypass(?:es)?|circumvents?)(?: of| for)? (?:the|a) (?:\w+ )?(?:fix|patch)`)
 	listGap    = regexp.MustCompile(`^(?:\s*\([^)]*\))?(?:\s+for(?:\s+\w+){1,3})?[\s,;/&*-]*(?:(?:and|or|as well as)\s+)?(?:[\w@/-]+[\s@]+){0,2}v?$`)
 	rangeGap   = regexp.MustCompile(`^\s*(?:to|-|–|—|~|\.\.\.?)\s*(?:[\w-]+\s+){0,2}v?$`)
 	spanGap    = regexp.MustCompile(`^[\s,]*(?:(?:versions?|releases?|series|branch|and|but)\s+)*(?:before|prior|through|thru|up to|until|<)`)

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -8,8 +9,15 @@ import (
 // filler are the words of a tag's prefix that name no project.
 var filler = []string{"v", "vv", "r", "rel", "release", "releases", "version", "versions", "ver", "tag", "tags", "stable"}
 
+// lettered matches a version whose numbers are parted by letters: r1rv73 is 1.73, and r1rv78v1 is 1.78.1.
+var lettered = regexp.MustCompile(`^[rRvV](\d+)(?:rv|[rRvV])(\d+)(?:[rRvV](\d+))?$`)
+
 // parseTag splits a tag's name into what precedes the version, and the version.
 func parseTag(name string) (prefix string, v version, ok bool) {
+	if m := lettered.FindStringSubmatch(name); m != nil {
+		v, ok = parseVersion(strings.TrimSuffix(strings.Join(m[1:], "."), "."))
+		return "", v, ok
+	}
 	single := -1
 	for i := strings.LastIndexAny(name, "/@") + 1; i < len(name); i++ {
 		if !isDigit(name[i]) {

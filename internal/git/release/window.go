@@ -18,6 +18,8 @@ type Window struct {
 	Tag int32
 	// Exact tells whether the bound's own version has a tag.
 	Exact bool
+	// Announced tells that it has none, but that a commit names or sets that version.
+	Announced bool
 	// Commits are new in that release, since the one before it on its line.
 	Commits []int32
 	// Before and After are the windows of the nearest releases on that line, nearest first.
@@ -48,6 +50,11 @@ func (x *Index) Windows(b Bound) []Window {
 			windows = append(windows, x.window(f, t, tagged))
 		default:
 			windows = append(windows, x.following(f, t, tagged)...)
+		}
+	}
+	if !tagged && families[0] == x.untagged && x.untagged.find(v) != nil {
+		for i := range windows {
+			windows[i].Announced = true
 		}
 	}
 	return windows

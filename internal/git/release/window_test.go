@@ -111,6 +111,9 @@ func TestTagSpellings(t *testing.T) {
 		"1.0.2k":  {"OpenSSL_1_0_2j", "OpenSSL_1_0_2k"},
 		"6.1.7.1": {"v6.1.7", "v6.1.7.1"},
 		"4.4.1":   {"n4.4", "n4.4.1"},
+		"1.73":    {"r1rv72", "r1rv73"},
+		"1.60":    {"r1v59", "r1v60"},
+		"1.78.1":  {"r1rv78", "r1rv78v1"},
 		"245":     {"v244", "v245"},
 	} {
 		t.Run(tags[1], func(t *testing.T) {
