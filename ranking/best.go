@@ -25,7 +25,7 @@ func (s *search) rankBest(ctx context.Context) ([]scored, error) {
 	if err != nil {
 		return nil, err
 	}
-	order := s.grouped(s.sortedHits(pool, s.score("pool", first)), s.wanted())
+	order := s.grouped(withBestTexts(s.sortedHits(pool, s.score("pool", first)), x.blend), s.wanted())
 	short := order[:min(len(order), shortlist)]
 
 	second, err := s.groupTable(ctx, short, first)
@@ -37,13 +37,29 @@ func (s *search) rankBest(ctx context.Context) ([]scored, error) {
 		short[i].score = score
 		short[i].features = second.rows[i]
 	}
-	s.yieldToSiblings(short)
-	slices.SortStableFunc(short, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+	s.settle(short)
 	for i := len(short); i < len(order); i++ {
 		order[i].score = short[len(short)-1].score
 	}
 	s.chooseLeads(short)
 	return order, nil
+}
+
+// settle sorts the shortlist, after the two rules that no model learns.
+func (s *search) settle(groups []scored) {
+	s.yieldToSiblings(groups)
+	s.putCodeFirst(groups)
+	slices.SortStableFunc(groups, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+}
+
+// withBestTexts moves the best matches by text into the shortlist. They get read
+// even if the advisory's version or dates are wrong, and point elsewhere.
+func withBestTexts(hits []hit, text *channel) []hit {
+	const kept, after = 3, shortlist / 2
+	if len(hits) <= after {
+		return hits
+	}
+	return slices.Concat(hits[:after], text.top[:min(len(text.top), kept)], hits[after:])
 }
 
 // groupTable computes the second pass's features, starting from the pool's.
@@ -57,18 +73,24 @@ func (s *search) groupTable(ctx context.Context, groups []scored, pool *table) (
 		poolRows[pool.commits[i][0]] = row
 	}
 	t := &table{}
-	for _, g := range groups {
+	for i, g := range groups {
 		members := commitsOf(g.members)
+		groups[i].ties = s.tiesOf(members)
 		t.begin(members)
 		s.addPooled(t, members, pool.names, poolRows)
 		s.addPlace(t, members)
 		s.addGroupReleases(t, members)
+		s.addAdvisory(t)
 		if err := reading.add(t, members); err != nil {
 			return nil, err
 		}
 	}
 	reading.addRarity(t)
+	reading.addSoleNames(t)
+	addKin(t, groups)
+	addForkRivals(t, groups)
 	s.addRivalry(t)
+	s.reading = reading
 	return t, nil
 }
 
@@ -91,6 +113,9 @@ func (s *search) addPooled(t *table, members []int32, names []string, rows map[i
 func (s *search) addPlace(t *table, members []int32) {
 	t.flag("group.on_default", slices.ContainsFunc(members, s.equivalents.OnDefault))
 	t.flag("group.mainline", slices.ContainsFunc(members, s.equivalents.Mainline))
+	t.add("group.size", float64(len(members)))
+	t.add("group.merges", float64(len(members)-len(slices.DeleteFunc(slices.Clone(members), s.isMerge))))
+	t.flag("shape.no_code", s.groupLacksCode(members))
 	t.add("group.brought", s.brought(members[0]))
 	t.add("shape.file_churn", s.lowestChurn(members[0]))
 }
@@ -128,4 +153,13 @@ func (s *search) addGroupReleases(t *table, members []int32) {
 	t.add("release.window_share", holding/float64(len(s.windows.list)))
 	t.add("release.in_fixed", s.heldShare(s.windows.fixed, members))
 	t.add("release.in_affected", s.heldShare(s.windows.affected, members))
+	t.add("release.in_introduced", s.heldShare(s.windows.introduced, members))
+}
+
+// addAdvisory tells how much the advisory has to go on, which says what a lack of evidence means.
+func (s *search) addAdvisory(t *table) {
+	t.add("advisory.terms", float64(len(s.query.Terms)))
+	t.add("advisory.entities", float64(len(s.query.Entities)))
+	t.add("advisory.tickets", float64(len(s.references.tickets)))
+	t.add("advisory.mentions", float64(len(s.references.mentions)))
 }

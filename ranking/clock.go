@@ -99,4 +99,6 @@ func (s *search) addTime(t *table, c int32) {
 		nearest = d
 	}
 	t.add("time.days_nearest", nearest)
+	commit := &s.log.Commits[c]
+	t.add("time.days_held", float64(commit.CommitTime-commit.AuthorTime)/day)
 }

@@ -1,34 +1,69 @@
 package ranking
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // maxConfidence leaves room for doubt in whatever no person or link vouches for.
 const maxConfidence = 0.99
 
-// confidences gives the first group its calibrated chance, and shares what is
-// left among the others by their scores.
-func (s *search) confidences(order []scored) []float64 {
+// setConfidences gives the first group its calibrated chance. Each other gets its
+// share of what is left, plus its chance of being a fix as well, and is sorted by that.
+func (s *search) setConfidences(order []scored) {
 	if len(order) == 0 {
-		return nil
+		return
 	}
-	// odds are against the first group.
-	odds := make([]float64, len(order))
-	total := 0.0
-	for i, g := range order {
-		odds[i] = math.Exp(g.score - order[0].score)
-		if i < shortlist {
-			total += odds[i]
+	short := order[:min(len(order), shortlist)]
+	shares := shares(order)
+	logit := s.score(s.req.Ranker+"-confidence", s.confidenceTable(order, shares[0]))[0]
+	first := min(sigmoid(logit), maxConfidence)
+	// No other may have better odds against the first than its score gives it.
+	scale := min(first/shares[0], (1-first)/max(1-shares[0], 1e-9))
+	for i, share := range shares {
+		short[i].confidence = share * scale
+	}
+	if s.req.Ranker == Best {
+		for i, also := range s.alsoChances(short) {
+			other := &short[1+i]
+			other.confidence = min(other.confidence+first*also, first, maxBesideFix)
 		}
 	}
-	logit := s.score(s.req.Ranker+"-confidence", s.confidenceTable(order, 1/total))[0]
-	first := min(1/(1+math.Exp(-logit)), maxConfidence)
-	scale := min(first, (1-first)/(total-1))
-	chances := []float64{roundDown(first)}
-	for _, o := range odds[1:] {
-		chances = append(chances, roundDown(o*scale))
+	slices.SortStableFunc(short[1:], func(a, b scored) int { return cmp.Compare(b.confidence, a.confidence) })
+	short[0].confidence = first
+	for i := range short {
+		short[i].confidence = roundDown(short[i].confidence)
+	}
+}
+
+// shares turns the scores of the shortlist into shares of one.
+func shares(order []scored) []float64 {
+	var scores []float64
+	for _, g := range order[:min(len(order), shortlist)] {
+		scores = append(scores, g.score)
+	}
+	return softmax(scores)
+}
+
+func softmax(logits []float64) []float64 {
+	if len(logits) == 0 {
+		return nil
+	}
+	top := slices.Max(logits)
+	chances := make([]float64, len(logits))
+	total := 0.0
+	for i, logit := range logits {
+		chances[i] = math.Exp(logit - top)
+		total += chances[i]
+	}
+	for i := range chances {
+		chances[i] /= total
 	}
 	return chances
 }
+
+func sigmoid(logit float64) float64 { return 1 / (1 + math.Exp(-logit)) }
 
 // roundDown keeps three decimals, and never lifts a chance over a threshold.
 func roundDown(chance float64) float64 { return math.Floor(chance*1000) / 1000 }
@@ -47,6 +82,8 @@ func (s *search) confidenceTable(order []scored, share float64) *table {
 	t.add("order.margin", margin(1))
 	t.add("order.margin3", margin(3))
 	t.add("order.share", share)
+	t.add("order.claimed", order[0].rival.Chance)
+	t.add("order.gain", share-order[0].shareAlone)
 	// A history that stops before the advisory, or before its release, may not hold the fix yet.
 	t.add("time.days_to_end", s.daysFrom(s.clock.published, s.byTime[len(s.byTime)-1]))
 	t.flag("release.unreleased", len(s.windows.list) > 0 && !s.windows.released.known)

@@ -8,7 +8,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 )
 
-func searchable(k commits.Kind) bool { return k == commits.Code || k == commits.Config }
+func isSource(k commits.Kind) bool { return k == commits.Code || k == commits.Config }
 
 // How surely an entity names a path.
 const (

@@ -41,7 +41,7 @@ func rank(t *testing.T, v *tracer.View, req ranking.Request) []ranking.Candidate
 	if req.Top == 0 {
 		req.Top = 3
 	}
-	candidates, err := v.Candidates(t.Context(), req)
+	candidates, err := v.Among(req.Claims).Candidates(t.Context(), req)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +111,7 @@ func featureTables(t *testing.T, shop *project, v *tracer.View) string {
 	sheets := observeShop(t, shop, v)
 	var out strings.Builder
 	w := tabwriter.NewWriter(&out, 0, 0, 1, ' ', 0)
-	for _, model := range []string{"pool", "best", "lead", "paper", "paper-confidence"} {
+	for _, model := range []string{"pool", "best", "lead", "also", "paper", "paper-confidence"} {
 		s := sheets[model]
 		_, _ = fmt.Fprintf(w, "\n[%s]\t%s\n", model, strings.Join(s.headings, "\t"))
 		for _, feature := range slices.Sorted(slices.Values(s.features)) {

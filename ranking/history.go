@@ -23,6 +23,9 @@ type History struct {
 	log         *commits.Log
 	releases    *release.Index
 	equivalents *equivalent.Index
+	// bumped is releases with those that only a manifest tells of. It is made when first needed.
+	bumped   *release.Index
+	bumpedMu sync.Mutex
 
 	// byTime lists the live commits by commit time, and times gives those times.
 	byTime []int32

@@ -11,7 +11,7 @@ import (
 	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
-//go:embed models/*.txt
+//go:embed models/*.txt models/flaws.bin
 var shipped embed.FS
 
 // Models holds everything fitted that ranking uses. It is safe for concurrent use.
@@ -19,8 +19,10 @@ type Models struct {
 	trees    map[string]*gbdt.Model
 	features map[string]feature
 	static   *embedding.Static
+	flaws    *flawModel
 	reader   *query.Reader
 	words    vocabulary
+	plain    query.Set
 }
 
 // Load returns the shipped models. Those that refitted holds, as ranking/train
@@ -32,8 +34,9 @@ func Load(refitted fs.FS, static *embedding.Static) (*Models, error) {
 		static:   static,
 		reader:   query.NewReader(),
 		words:    newVocabulary(),
+		plain:    query.NewSet(plainWords),
 	}
-	for _, name := range []string{"pool", "best", "lead", "paper", "best-confidence", "paper-confidence", "prerank-confidence"} {
+	for _, name := range []string{"pool", "best", "lead", "also", "paper", "best-confidence", "paper-confidence", "prerank-confidence"} {
 		text, err := readModel(refitted, name+".txt")
 		if err == nil {
 			m.trees[name], err = gbdt.Parse(string(text))
@@ -41,6 +44,13 @@ func Load(refitted fs.FS, static *embedding.Static) (*Models, error) {
 		if err != nil {
 			return nil, fmt.Errorf("load model %s.txt: %w", name, err)
 		}
+	}
+	data, err := readModel(refitted, "flaws.bin")
+	if err == nil {
+		m.flaws, err = parseFlawModel(data, m.reader.KindCount())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("load model flaws.bin: %w", err)
 	}
 	return m, nil
 }

@@ -118,7 +118,7 @@ func (s *search) newEntityPaths(scores []float32) *entityPaths {
 	for _, c := range s.byTime {
 		commit := &s.log.Commits[c]
 		for i, v := range fileScores(scores, commit) {
-			if p := commit.Files[i].Path; v > byPath[p] && searchable(commit.Files[i].Kind) {
+			if p := commit.Files[i].Path; v > byPath[p] && isSource(commit.Files[i].Kind) {
 				byPath[p] = v
 			}
 		}

@@ -13,9 +13,12 @@ type texts struct {
 	file, code, paths, hunks   *channel
 	headline, weakness, remedy *channel
 	entityMessage, entityDiff  *channel
-	entityPaths                *channel
+	entityPaths, entityHunks   *channel
+	packages, links            *channel
 	// blend joins them, with no learned weights, to choose the pool.
 	blend *channel
+	// beside is the blend of neighbouring commits without code.
+	beside *channel
 }
 
 func (s *search) readTexts(ctx context.Context) texts {
@@ -33,6 +36,9 @@ func (s *search) readTexts(ctx context.Context) texts {
 		entityMessage: s.channel(ctx, lexical.Message, q.EntityTerms),
 		entityDiff:    s.channel(ctx, lexical.Diff, q.EntityTerms),
 		entityPaths:   s.channel(ctx, lexical.Paths, q.EntityTerms),
+		entityHunks:   s.channel(ctx, lexical.Hunks, q.EntityTerms),
+		packages:      s.channel(ctx, lexical.Paths, q.PackageTerms),
+		links:         s.channel(ctx, lexical.Message, q.LinkTerms),
 	}
 	x.blend = s.blend([]weighted{
 		{channel: s.message, weight: 1},
@@ -44,6 +50,7 @@ func (s *search) readTexts(ctx context.Context) texts {
 		{channel: x.remedy, weight: 0.3},
 		{channel: x.entityDiff, weight: 0.2},
 	})
+	x.beside = s.textBeside(x.blend)
 	return x
 }
 
@@ -115,7 +122,7 @@ func (s *search) pool(x texts) []int32 {
 		s.best(windowed, poolInWindows),
 		s.prerank(poolPreranked),
 	)
-	for _, ch := range []*channel{s.message, x.blend, x.code, x.file, x.weakness, x.entityDiff, x.headline} {
+	for _, ch := range []*channel{s.message, x.blend, x.code, x.file, x.weakness, x.entityDiff, x.entityHunks, x.headline, x.links, x.beside} {
 		hits = append(hits, ch.top[:min(len(ch.top), poolPerChannel)]...)
 	}
 	return distinctCommits(hits)
@@ -165,11 +172,16 @@ func (s *search) poolTable(ctx context.Context, x texts, pool []int32) (*table, 
 		t.add("text.hunks", x.hunks.share(c))
 		t.add("text.blend", x.blend.share(c))
 		t.add("text.blend_rank", x.blend.rank(c))
+		t.add("text.headline", x.headline.share(c))
+		t.add("text.beside", float64(x.beside.scores[c]))
 		t.add("text.weakness", float64(x.weakness.scores[c]))
 		t.add("text.remedy", x.remedy.share(c))
 		t.add("path.entity_message", x.entityMessage.share(c))
 		t.add("path.entity_diff", x.entityDiff.share(c))
 		t.add("path.entity_paths", x.entityPaths.share(c))
+		t.add("path.entity_hunks", x.entityHunks.share(c))
+		t.add("path.package", x.packages.share(c))
+		t.add("reference.link", float64(x.links.scores[c]))
 		_, named := s.namedFile(c)
 		t.add("path.named", named)
 		t.add("vector.commit", vectors.commit[i])

@@ -74,11 +74,15 @@ type Candidate struct {
 
 // scored is a group of equivalents on its way to being a Candidate.
 type scored struct {
-	members  []equivalent.Member
-	score    float64
-	features []float32
+	members    []equivalent.Member
+	score      float64
+	confidence float64
+	features   []float32
+	ties       ties
 	// rival is the strongest claim of a sibling, if any.
 	rival Claim
+	// shareAlone is its share of the softmax before any claim counts.
+	shareAlone float64
 }
 
 // Rank returns the pinned commits and then the best others, Top in all.
@@ -91,7 +95,8 @@ func (m *Models) Rank(ctx context.Context, h *History, src Source, req Request) 
 	if err != nil {
 		return nil, err
 	}
-	candidates := s.candidates(order, s.confidences(order))
+	s.setConfidences(order)
+	candidates := s.candidates(ctx, order)
 	return candidates, s.err
 }
 
@@ -108,35 +113,37 @@ func (s *search) order(ctx context.Context) ([]scored, error) {
 	return nil, fmt.Errorf("unknown ranker %q", s.req.Ranker)
 }
 
-// maxBesidePinned caps the confidence of a candidate beside a known fix. The
+// maxBesideFix caps the confidence of a candidate beside a known fix. The
 // models judge one fix against none, so another is a side bet.
-const maxBesidePinned = 0.5
+const maxBesideFix = 0.5
 
 // candidates lists the pinned commits and then the ranked groups, less the excluded.
-func (s *search) candidates(order []scored, confidences []float64) []Candidate {
+func (s *search) candidates(ctx context.Context, order []scored) []Candidate {
+	witness := s.newWitness(ctx)
 	var candidates []Candidate
 	taken := s.withEquivalents(s.req.Excluded)
-	take := func(members []equivalent.Member, confidence float64) {
-		if slices.ContainsFunc(members, func(m equivalent.Member) bool { return taken[m.Commit] }) {
+	take := func(g scored) {
+		if slices.ContainsFunc(g.members, func(m equivalent.Member) bool { return taken[m.Commit] }) {
 			return
 		}
-		for _, member := range members {
+		for _, member := range g.members {
 			taken[member.Commit] = true
 		}
-		candidates = append(candidates, Candidate{Members: members, Confidence: confidence, Evidence: s.evidence(members)})
+		candidates = append(candidates, Candidate{Members: g.members, Confidence: g.confidence, Evidence: witness.evidence(g)})
 	}
 	for _, c := range s.req.Pinned {
-		take(ledBy(s.equivalents.Group(c), c), 1)
+		take(scored{members: ledBy(s.equivalents.Group(c), c), confidence: 1})
 	}
 	ceiling := 1.0
 	if len(candidates) > 0 {
-		ceiling = maxBesidePinned
+		ceiling = maxBesideFix
 	}
-	for i, g := range order {
+	for _, g := range order {
 		if len(candidates) >= s.req.Top {
 			break
 		}
-		take(g.members, min(confidences[i], ceiling))
+		g.confidence = min(g.confidence, ceiling)
+		take(g)
 	}
 	return candidates
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
@@ -24,11 +25,15 @@ type reference struct {
 	merged string
 	// noted is a ticket or hash that stands beside the advisory's id in another commit.
 	noted string
+	// beside is the id or ticket that neighbour, a commit of only tests or documents, shares with the advisory.
+	beside    string
+	neighbour int32
 }
 
 type references struct {
-	ids map[string]bool
-	of  map[int32]*reference
+	ids     map[string]bool
+	of      map[int32]*reference
+	tickets []ticket
 	// mentions are the moments of the commits that name the advisory.
 	mentions []moment
 }
@@ -56,9 +61,10 @@ var (
 )
 
 func (s *search) readReferences() {
-	s.references = references{ids: map[string]bool{}, of: map[int32]*reference{}}
+	s.references = references{ids: map[string]bool{}, of: map[int32]*reference{}, tickets: s.tickets()}
 	mentions := s.followIDs()
 	s.followTickets()
+	s.followBeside()
 	s.followMerges()
 	for _, c := range mentions[:min(len(mentions), maxMentions)] {
 		at := moment{known: true, unix: s.log.Commits[c].CommitTime, position: int(s.position[c])}
@@ -103,7 +109,7 @@ func (s *search) followIDs() []int32 {
 
 // followTickets marks the commits that name a ticket of the advisory. A pull request beats an issue.
 func (s *search) followTickets() {
-	for _, ticket := range s.tickets() {
+	for _, ticket := range s.references.tickets {
 		sharers := s.citing[ticket.key]
 		for _, c := range sharers {
 			ref := s.references.at(c)
@@ -243,6 +249,31 @@ func (s *search) otherIDs(c int32) float64 {
 	return others
 }
 
+// ticketGap is how far the nearest number that a subject cites is after one that
+// the advisory does. A pull request gets its number soon after the issue that it mends.
+func (s *search) ticketGap(c int32) float64 {
+	gap := math.NaN()
+	for _, t := range s.references.tickets {
+		own, ok := ticketNumber(t.key)
+		if !ok {
+			continue
+		}
+		query.Citations(subject(s.log.Commits[c].Message), func(key string) {
+			cited, ok := ticketNumber(key)
+			if ok && (math.IsNaN(gap) || math.Abs(cited-own) < math.Abs(gap)) {
+				gap = cited - own
+			}
+		})
+	}
+	return gap
+}
+
+func ticketNumber(key string) (float64, bool) {
+	digits, bare := strings.CutPrefix(key, "#")
+	number, err := strconv.Atoi(digits)
+	return float64(number), bare && err == nil
+}
+
 func (s *search) addReferences(t *table, c int32) {
 	var ref reference
 	if r := s.references.of[c]; r != nil {
@@ -259,6 +290,12 @@ func (s *search) addReferences(t *table, c int32) {
 	t.flag("reference.pull", ref.pull)
 	t.flag("reference.merged", ref.merged != "")
 	t.flag("reference.noted", ref.noted != "")
+	beside := 0.0
+	if ref.beside != "" {
+		beside = 1 / float64(s.commitsApart(ref.neighbour, c))
+	}
+	t.add("reference.beside", beside)
+	t.add("reference.ticket_gap", s.ticketGap(c))
 	toMention := math.NaN()
 	if len(s.references.mentions) > 0 {
 		toMention = s.commitsFrom(s.references.mentions[0], c)

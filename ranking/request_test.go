@@ -49,13 +49,14 @@ func TestRequest(t *testing.T) {
 			}
 		})
 		t.Run("a sibling's claim lowers a commit, and does not remove it", func(t *testing.T) {
-			alone := confidenceOf("overflow", ranking.Request{Advisory: overflow})
-			claim := ranking.Claim{Advisory: "CVE-2020-90099", Commit: shop.hashes["overflow"], Chance: 1}
-			if got := confidenceOf("overflow", ranking.Request{Advisory: overflow, Claims: []ranking.Claim{claim}}); got >= alone || got <= 0 {
+			injection := shopFlaw("changelog").advisory
+			alone := confidenceOf("sql", ranking.Request{Advisory: injection})
+			claims := []ranking.Claim{{Advisory: "CVE-2020-90099", Commit: shop.hashes["sql"], Chance: 1}}
+			if got := confidenceOf("sql", ranking.Request{Advisory: injection, Claims: claims}); got >= alone || got <= 0 {
 				t.Errorf("claimed, it has %v; alone, %v", got, alone)
 			}
-			claim.Advisory = overflow.ID
-			if got := confidenceOf("overflow", ranking.Request{Advisory: overflow, Claims: []ranking.Claim{claim}}); got != alone {
+			claims[0].Advisory = injection.ID
+			if got := confidenceOf("sql", ranking.Request{Advisory: injection, Claims: claims}); got != alone {
 				t.Errorf("its own claim moves it from %v to %v", alone, got)
 			}
 		})

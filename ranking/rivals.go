@@ -45,3 +45,20 @@ func leadOver(values []float32, isRival func(row int) bool) func(row int) float6
 		return float64(values[row] - rival)
 	}
 }
+
+// addForkRivals counts, for a merge of a private fork, the others made about then.
+// Each fixes some advisory, so that being one says little when there are several.
+func addForkRivals(t *table, groups []scored) {
+	const within = 45 * day
+	forks := t.column("shape.private_fork")
+	t.addColumn("shape.fork_rivals", func(row int) float64 {
+		if forks[row] == 0 {
+			return 0
+		}
+		rivals := 0.0
+		for other, g := range groups {
+			rivals += bit(other != row && forks[other] > 0 && g.ties.secondsApart(groups[row].ties) <= within)
+		}
+		return rivals
+	})
+}

@@ -27,9 +27,12 @@ type search struct {
 	windows    windows
 	references references
 	// named gives how surely the advisory names each path, from 0 to 1.
-	named map[int32]float64
+	named        map[int32]float64
+	projectWords map[string]bool
 	// groupFeatures names the features of a [scored].
 	groupFeatures []string
+	// reading is what the best ranker made of its shortlist; nil for the others.
+	reading *reading
 	// err is the first failure of a step that returns none.
 	err error
 }
@@ -43,6 +46,7 @@ func newSearch(ctx context.Context, m *Models, h *History, src Source, req Reque
 	s.readWindows()
 	s.readReferences()
 	s.readNamedFiles()
+	s.readProjectWords()
 	return s, s.err
 }
 

@@ -42,6 +42,11 @@ func newVocabulary() vocabulary {
 	return v
 }
 
+func (v vocabulary) is(term token.Term, class int) bool {
+	got, ok := v[term]
+	return ok && got == class
+}
+
 func subject(message string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	return line
@@ -63,8 +68,7 @@ func fromPrivateFork(message string) bool {
 
 func (s *search) addShape(t *table, c int32) {
 	commit := &s.log.Commits[c]
-	files := map[commits.Kind]float64{}
-	lines := map[commits.Kind]float64{}
+	var files, lines [commits.Generated + 1]float64 // by kind
 	var added float64
 	for _, f := range commit.Files {
 		files[f.Kind]++
@@ -76,6 +80,8 @@ func (s *search) addShape(t *table, c int32) {
 	t.add("shape.code_lines", lines[commits.Code])
 	t.add("shape.code_added", added/lines[commits.Code])
 	t.add("shape.test_lines", lines[commits.Test])
+	t.add("shape.manifest_files", files[commits.Dependency])
+	t.add("shape.changelog_lines", lines[commits.Changelog])
 	t.flag("shape.merge", s.isMerge(c))
 	t.flag("shape.private_fork", fromPrivateFork(commit.Message))
 	t.add("shape.author_share", float64(s.authored[commit.Author])/float64(len(s.byTime)))

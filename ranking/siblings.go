@@ -35,8 +35,9 @@ func (m *Models) Claims(ctx context.Context, h *History, src Source, req Request
 	claim := func(commit int32, chance float64) {
 		claims = append(claims, Claim{Advisory: req.Advisory.ID, Commit: h.log.Commits[commit].Hash.String(), Chance: chance})
 	}
+	excluded := h.withEquivalents(req.Excluded)
 	for _, c := range req.Pinned {
-		if !h.withEquivalents(req.Excluded)[c] {
+		if !excluded[c] {
 			claim(c, 1)
 		}
 	}
@@ -52,26 +53,12 @@ func (m *Models) Claims(ctx context.Context, h *History, src Source, req Request
 	if err != nil {
 		return nil, err
 	}
-	for i, chance := range softmax(order) {
+	for i, chance := range shares(order) {
 		if i < maxClaims && chance >= minChance {
-			claim(order[i].members[0].Commit, roundDown(chance))
+			claim(order[i].members[0].Commit, roundDown(min(chance, maxConfidence)))
 		}
 	}
 	return claims, s.err
-}
-
-// softmax turns the scores of the shortlist into shares of one.
-func softmax(order []scored) []float64 {
-	shares := make([]float64, min(len(order), shortlist))
-	total := 0.0
-	for i := range shares {
-		shares[i] = math.Exp(order[i].score - order[0].score)
-		total += shares[i]
-	}
-	for i := range shares {
-		shares[i] /= total
-	}
-	return shares
 }
 
 // yieldToSiblings lowers the scores of the groups that other advisories claim.
@@ -79,12 +66,14 @@ func softmax(order []scored) []float64 {
 func (s *search) yieldToSiblings(groups []scored) {
 	byCommit := map[string][]Claim{}
 	for _, claim := range s.req.Claims {
-		if !s.references.ids[strings.ToUpper(claim.Advisory)] {
+		if !s.references.ids[strings.ToUpper(claim.Advisory)] && claim.Chance > 0 && claim.Chance <= 1 {
 			byCommit[claim.Commit] = append(byCommit[claim.Commit], claim)
 		}
 	}
+	alone := shares(groups)
 	for i := range groups {
 		g := &groups[i]
+		g.shareAlone = alone[i]
 		if s.namesAdvisory(g.members) {
 			continue
 		}
@@ -94,11 +83,23 @@ func (s *search) yieldToSiblings(groups []scored) {
 		}
 		if len(claims) > 0 {
 			g.rival = slices.MaxFunc(claims, weakerClaim)
-			g.score += math.Log(1 - (1-sharedOdds)*min(g.rival.Chance, 1))
+			g.score += math.Log(1 - (1-sharedOdds)*g.rival.Chance)
 		}
 	}
 }
 
 func weakerClaim(a, b Claim) int {
 	return cmp.Or(cmp.Compare(a.Chance, b.Chance), cmp.Compare(b.Advisory, a.Advisory))
+}
+
+// rivalEvidence warns of a sibling that has a strong claim on a group.
+func rivalEvidence(rival Claim) string {
+	const strongChance = 0.7
+	switch {
+	case rival.Chance == 1:
+		return "also the known fix of " + rival.Advisory + ", which makes it less likely here"
+	case rival.Chance >= strongChance:
+		return "also the likeliest fix of " + rival.Advisory + ", which makes it less likely here"
+	}
+	return ""
 }

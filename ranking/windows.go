@@ -1,13 +1,12 @@
 package ranking
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/git/release"
-	"github.com/patchtrace/patchtrace/internal/text/query"
 )
 
 const (
@@ -24,14 +23,18 @@ const (
 	fixedWeight        = 4
 	lastAffectedWeight = 3
 	mentionedWeight    = 2
-	// guessPenalty is taken if the version has no tag.
-	guessPenalty = 1.5
+	// untaggedPenalty is taken if only a commit tells of the version, and guessPenalty if nothing does.
+	untaggedPenalty = 0.5
+	guessPenalty    = 1.5
+	// additionalPenalty and overruledPenalty are taken from prose that ranges do not bear out.
+	additionalPenalty = 0.5
+	overruledPenalty  = 2.25
 )
 
 // window is the commits first released in a version that should hold the fix.
 type window struct {
 	release.Window
-	bound release.Bound
+	bound bound
 }
 
 // placement is where a commit stands among an advisory's windows.
@@ -50,29 +53,10 @@ type windows struct {
 	places map[int32]placement
 	// fixed and affected are the bounds that should, and should not, hold the fix.
 	fixed, affected []release.Bound
+	// introduced are the first affected versions of the ranges.
+	introduced []release.Bound
 	// released is when the first of the windows was tagged.
 	released moment
-}
-
-// Bounds returns the versions that an advisory states: in ranges, then in prose.
-func Bounds(a advisory.Advisory) []release.Bound {
-	var bounds []release.Bound
-	add := func(b release.Bound) {
-		same := func(o release.Bound) bool { return o.Version == b.Version && o.Kind == b.Kind }
-		if b.Version != "" && b.Version != "0" && len(bounds) < 2*maxBounds && !slices.ContainsFunc(bounds, same) {
-			bounds = append(bounds, b)
-		}
-	}
-	for _, r := range a.Ranges {
-		add(release.Bound{Version: r.Fixed, Kind: release.Fixed, Package: r.Package.Name})
-		add(release.Bound{Version: r.LastAffected, Kind: release.LastAffected, Package: r.Package.Name})
-	}
-	for _, text := range []string{a.Description, a.Summary, a.Details} {
-		for _, b := range release.FromText(query.Plain(text[:min(len(text), 16<<10)])) {
-			add(b)
-		}
-	}
-	return bounds
 }
 
 // weight is how far a window is to be believed.
@@ -84,8 +68,17 @@ func (w window) weight() float64 {
 	case release.LastAffected:
 		weight = lastAffectedWeight
 	}
-	if !w.Exact {
+	switch {
+	case w.Announced:
+		weight -= untaggedPenalty
+	case !w.Exact:
 		weight -= guessPenalty
+	}
+	switch w.bound.standing {
+	case additional:
+		weight -= additionalPenalty
+	case overruled:
+		weight -= overruledPenalty
 	}
 	return weight
 }
@@ -112,17 +105,27 @@ func (ws *windows) add(w window) {
 func (s *search) readWindows() {
 	ws := &s.windows
 	ws.places = map[int32]placement{}
-	for _, b := range Bounds(s.req.Advisory) {
-		switch b.Kind {
-		case release.Introduced:
+	bounds := statedBounds(s.req.Advisory)
+	releases, err := s.releasesFor(bounds, s.src)
+	if err != nil {
+		s.err = fmt.Errorf("read the manifests: %w", err)
+	}
+	for _, b := range bounds {
+		switch {
+		case b.Kind == release.Introduced:
 			continue
-		case release.Fixed:
-			ws.fixed = append(ws.fixed, b)
-		case release.LastAffected:
-			ws.affected = append(ws.affected, b)
+		case b.Kind == release.Fixed && b.standing != overruled:
+			ws.fixed = append(ws.fixed, b.Bound)
+		case b.Kind == release.LastAffected:
+			ws.affected = append(ws.affected, b.Bound)
 		}
-		for _, w := range s.releases.Windows(b) {
+		for _, w := range releases.Windows(b.Bound) {
 			ws.add(window{w, b})
+		}
+	}
+	for _, r := range s.req.Advisory.Ranges {
+		if r.Introduced != "" {
+			ws.introduced = append(ws.introduced, release.Bound{Version: r.Introduced, Kind: release.Introduced, Package: r.Package.Name})
 		}
 	}
 	// A version of no clear role counts only when nothing better is stated.

@@ -23,11 +23,12 @@ type evalCommand struct {
 	Only    []string `placeholder:"REPO" help:"Take only these repositories' cases."`
 	Setting string   `placeholder:"NAME" enum:"text,full" default:"full" help:"text (description and dates) or full (also the OSV record). Default: ${default}."`
 	Dates   string   `placeholder:"WHICH" enum:"both,published,none" default:"both" help:"The dates to show: both, published or none. Default: ${default}."`
-	History string   `placeholder:"PART" enum:"whole,unfixed,fresh" default:"whole" help:"whole, unfixed (cut just before the fix) or fresh (up to a week after it). Default: ${default}."`
+	History string   `placeholder:"PART" enum:"whole,unfixed,skipped,fresh" default:"whole" help:"whole, unfixed (cut just before the fix), skipped (going on without it) or fresh (cut within a week after it). Default: ${default}."`
+	Late    bool     `help:"State each fixed version a release or two too late."`
 	JSON    bool     `name:"json" help:"Print each case's outcome, and then the means, as JSON Lines."`
 
 	Export         string   `group:"Training" type:"path" placeholder:"DIR" help:"Write the features of --tables here, and measure nothing."`
-	Tables         []string `group:"Training" placeholder:"MODEL" help:"Models of the ranker: pool, best, lead, paper or RANKER-confidence."`
+	Tables         []string `group:"Training" placeholder:"MODEL" help:"Models of the ranker: pool, best, lead, also, paper or RANKER-confidence."`
 	ExportCorpus   string   `group:"Training" type:"path" placeholder:"DIR" help:"Write the embedder's training texts here, and measure nothing."`
 	CalibrateJudge string   `group:"Training" type:"path" placeholder:"FILE" help:"Count how often --judge is right, and write that here for --judge-calibration."`
 
@@ -35,7 +36,7 @@ type evalCommand struct {
 }
 
 func (evalCommand) Help() string {
-	return `Ranks each case with its fixes hidden, and prints MRR, recall, NDCG and how often a confident answer is right. docs/accuracy.md describes the cases, and how to refit the models on them.`
+	return `Ranks each case with its fixes hidden, and prints MRR, recall, NDCG and how often a confident answer is right. docs/accuracy.md describes the cases, and docs/ranking.md how to refit the models on them.`
 }
 
 func (cmd *evalCommand) Run(ctx context.Context, c *console) error {
@@ -58,7 +59,7 @@ func (cmd *evalCommand) Run(ctx context.Context, c *console) error {
 	options.Top = max(options.Top, evaluation.Depth)
 	return errors.Join(bad, withTracer(ctx, c, options, func(t *tracer.Tracer) error {
 		suite := evaluation.Suite{Tracer: t, Cases: cases, Repos: cmd.Repos, Progress: c.progress}
-		condition := evaluation.Condition{Setting: cmd.Setting, Dates: cmd.Dates, History: cmd.History}
+		condition := evaluation.Condition{Setting: cmd.Setting, Dates: cmd.Dates, History: cmd.History, Late: cmd.Late}
 		switch {
 		case cmd.CalibrateJudge != "":
 			return cmd.calibrateJudge(ctx, &suite, condition)

@@ -19,7 +19,7 @@ import numpy as np
 
 import corpus
 import embedder
-import refit
+import folds
 import teacher
 from corpus import Corpus, Floats, Ints
 
@@ -60,7 +60,7 @@ def reciprocal_ranks(embed: Embed, texts: Corpus, rows: Ints) -> list[float]:
 
 
 def main(cases: Path, work: Path, endpoints: dict[str, str]) -> None:
-    texts, (unseen, *others) = corpus.load(work), refit.split(cases)
+    texts, (unseen, *others) = corpus.load(folds.folders(work, "corpus")), folds.split(cases)
     seen = set().union(*others)
     rows = np.array([r for r in texts.rows(unseen, "advisory", "fix", "ordinary") if texts.text[r]])
     rows = np.setdiff1d(rows, texts.rows(unseen, "advisory")[1::2])  # each case's second text is the full one

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ Ints = NDArray[np.int64]
 MAX_WORDS = 60_000
 # These match internal/model/embedding, which sums no more distinct terms of a text.
 QUERY_TERMS, MESSAGE_TERMS, DIFF_TERMS = 192, 64, 192
+CODE_TERMS = 256
+# The places of a document's passages.
+PROSE, ADDED, REMOVED, FIRST_FILE = range(4)
 
 
 @dataclass
@@ -26,8 +30,10 @@ class Corpus:
     role: NDArray[np.str_]
     case: NDArray[np.str_]
     text: list[str]
+    kinds: NDArray[np.bool_]  # a column per kind of flaw
     prose: sparse.csr_matrix  # an advisory's text or a commit's message
     added: sparse.csr_matrix
+    removed: sparse.csr_matrix
     first_file: sparse.csr_matrix
     diff: sparse.csr_matrix  # all files, the later ones counting less
 
@@ -41,11 +47,28 @@ class Corpus:
         return by_case
 
 
-def load(folder: Path) -> Corpus:
-    with (folder / "corpus.jsonl").open(encoding="utf-8") as lines:
-        documents = [json.loads(line) for line in lines]
-    listed = (folder / "corpus.words").read_text(encoding="utf-8").split("\n")[:-1]
-    terms = np.fromfile(folder / "corpus.u32", dtype="<u4").astype(np.int32)
+def read_parts(folders: list[Path]) -> tuple[list[dict[str, Any]], list[str], NDArray[np.int32]]:
+    """Joins exports, each of which numbers its words in its own way: the documents, the words, and the terms."""
+    documents: list[dict[str, Any]] = []
+    listed: list[str] = []
+    numbers: dict[str, int] = {}
+    terms = []
+    for folder in folders:
+        with (folder / "corpus.jsonl").open(encoding="utf-8") as lines:
+            documents += map(json.loads, lines)
+        renumbered = []
+        for line in (folder / "corpus.words").read_text(encoding="utf-8").split("\n")[:-1]:
+            word = line.split("\t")[0]
+            if word not in numbers:
+                numbers[word] = len(listed)
+                listed.append(line)
+            renumbered.append(numbers[word])
+        terms.append(np.array(renumbered, dtype=np.int32)[np.fromfile(folder / "corpus.u32", dtype="<u4")])
+    return documents, listed, np.concatenate(terms)
+
+
+def load(folders: list[Path]) -> Corpus:
+    documents, listed, terms = read_parts(folders)
     counts = np.array([len(d["passages"]) for d in documents])
     starts = np.cumsum([0] + [n for d in documents for n in d["passages"]])
     first = np.cumsum(counts) - counts
@@ -55,7 +78,7 @@ def load(folder: Path) -> Corpus:
     column = np.full(len(listed), -1, dtype=np.int32)
     column[kept] = np.arange(len(kept))
     known = column[terms] >= 0
-    ends = np.concatenate([[0], np.cumsum(known)])[starts]
+    ends = np.concatenate([[0], np.cumsum(known, dtype=np.int32)])[starts]
     ones = np.ones(ends[-1], dtype=np.float32)
     # One more row, which is empty, stands for the passages that a document lacks.
     passages = sparse.csr_matrix((ones, column[terms[known]], np.append(ends, ends[-1])), shape=(len(ends), len(kept)))
@@ -63,7 +86,7 @@ def load(folder: Path) -> Corpus:
     def passage(n: int, limit: int | Ints) -> sparse.csr_matrix:
         return first_terms(passages[np.where(counts > n, first + n, len(ends) - 1)], limit)
 
-    files = [passage(2 + n, DIFF_TERMS) for n in range(counts.max() - 2)]
+    files = [passage(FIRST_FILE + n, DIFF_TERMS) for n in range(counts.max() - FIRST_FILE)]
     return Corpus(
         words=[listed[i].split("\t")[0] for i in kept],
         spellings=[listed[i].split("\t")[1] for i in kept],
@@ -71,11 +94,22 @@ def load(folder: Path) -> Corpus:
         role=role,
         case=np.array([d.get("case", "") for d in documents]),
         text=[d.get("text", "") for d in documents],
-        prose=passage(0, np.where(role == "advisory", QUERY_TERMS, MESSAGE_TERMS)),
-        added=passage(1, 256),
+        kinds=named_kinds(folders[0], [d.get("kinds", []) for d in documents]),
+        prose=passage(PROSE, np.where(role == "advisory", QUERY_TERMS, MESSAGE_TERMS)),
+        added=passage(ADDED, CODE_TERMS),
+        removed=passage(REMOVED, CODE_TERMS),
         first_file=files[0],
         diff=sum(by_length(f) / np.float32(n + 1) for n, f in enumerate(files)),
     )
+
+
+def named_kinds(folder: Path, listed: list[list[int]]) -> NDArray[np.bool_]:
+    count = len((folder / "corpus.kinds").read_text(encoding="utf-8").splitlines())
+    kinds = np.zeros((len(listed), count), dtype=bool)
+    for row, named in enumerate(listed):
+        for kind in named:
+            kinds[row, kind] = True
+    return kinds
 
 
 def shared_words(terms: NDArray[np.int32], starts: Ints, repo: NDArray[np.str_], size: int) -> Ints:

@@ -80,7 +80,8 @@ def pretrain(table: Floats, corpus: Corpus, repos: set[str], epochs: int = 2, ra
     """Matches messages to diffs, each against others of its repository. It sees no labelled fix."""
     trainer = Trainer(table, rate)
     by_repo = [
-        np.concatenate([corpus.rows({r}, "ordinary", "security"), corpus.rows({r}, "security")]) for r in sorted(repos)
+        np.concatenate([corpus.rows({r}, "ordinary", "security", "mending"), corpus.rows({r}, "security")])
+        for r in sorted(repos)
     ]
     for _ in range(epochs):
         batches = [

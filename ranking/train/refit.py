@@ -3,126 +3,162 @@
 The result is a folder for `--model`. Every model that feeds another is also
 fitted once per fold, without that fold's repositories, so that later models
 learn from features as they look on a repository never seen.
+
+The stages keep their results in the work folder, and can be run one at a time:
+
+  corpus    exports the texts of advisories and commits
+  embedder  trains the embedder and the flaw model on them
+  export    ranks every case under several conditions, and keeps the features
+  best      fits the models of the best ranker on those
+  paper     exports and fits the other two rankers
 """
 
 import argparse
-import json
+import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
-from collections import Counter
+from collections.abc import Callable
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
 
 import corpus
 import embedder
+import flaws
+import folds
+import order
 import tables
 import teacher
 import trees
 
-FOLDS = 4
-STAGES = ("embedder", "pool", "best", "paper", "confidence")
-SHIPPED_EMBEDDER = Path(__file__).parents[2] / "internal/model/embedding/model"
+STAGES = ("corpus", "embedder", "export", "best", "paper")
+BEST_TABLES = ("pool", "best", "lead", "also", "best-confidence")
 
 
-def split(cases: Path) -> list[set[str]]:
-    """Deals the repositories into folds of about as many cases."""
-    lines = cases.read_text(encoding="utf-8-sig").split("\n")
-    counts = Counter(json.loads(line)["repo"] for line in lines if line.strip())
-    if len(counts) < FOLDS:
-        sys.exit(f"{cases}: refitting needs cases from at least {FOLDS} repositories")
-    folds: list[set[str]] = [set() for _ in range(FOLDS)]
-    for repo in sorted(counts, key=lambda r: (-counts[r], r)):
-        min(folds, key=lambda fold: sum(counts[r] + 5 for r in fold)).add(repo)
-    return folds
-
-
-def check_unseen(model: Path, repos: set[str]) -> None:
-    """Refuses to score a fold with an embedder that was trained on it: its cosines would give the answers away."""
-    folder = model if (model / "builtin.bin").exists() else SHIPPED_EMBEDDER
-    if not (folder / "seen.txt").exists():
-        sys.exit(f"{folder} does not say what its embedder has seen: add the embedder stage")
-    seen = {project(repo) for repo in (folder / "seen.txt").read_text(encoding="utf-8").splitlines()}
-    if leaked := sorted(repo for repo in repos if project(repo) in seen):
-        sys.exit(f"the embedder in {folder} was trained on {leaked[0]}, which is held out: add the embedder stage")
-
-
-def project(repo: str) -> str:
-    """The same name for a repository's URL, path and forks."""
-    return repo.lower().rstrip("/").removesuffix(".git").rsplit("/", 1)[-1]
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
 class Refit:
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.folds = args, split(args.cases)
-        self.models = [args.work / f"model{k}" for k in range(FOLDS)]
-        for folder in (*self.models, args.out):
+        self.args = args
+        self.folds = folds.split(args.cases)
+        # A folder of models for each fold, fitted without it, and last the one fitted on all.
+        self.models = [*folds.folders(args.work, "model"), args.out]
+        for folder in self.models:
             folder.mkdir(parents=True, exist_ok=True)
 
     def evaluate(self, *flags: str | Path) -> None:
-        command = [self.args.binary, "eval", self.args.cases, "--data", self.args.data, *flags]
+        command = [self.args.binary, "eval", self.args.cases, "--data", self.args.data, "--embed-pool", *flags]
         subprocess.run(command + (["--repos", self.args.repos] if self.args.repos else []), check=True)
 
-    def export(self, ranker: str, *models: str) -> list[tables.Table]:
-        """Computes each fold's features with the models that were fitted without it."""
-        folders = [self.args.work / f"{models[0]}{k}" for k in range(FOLDS)]
-        for folder, model, repos in zip(folders, self.models, self.folds, strict=True):
-            check_unseen(model, repos)
-            shutil.rmtree(folder, ignore_errors=True)
-            only, names = ",".join(sorted(repos)), ",".join(models)
-            self.evaluate("--ranker", ranker, "--model", model, "--only", only, "--export", folder, "--tables", names)
-        return [tables.load(folders, model) for model in models]
+    def export_folds(self, name: str, flags: Callable[[Path, Path], list[str | Path]]) -> None:
+        """Runs eval on each fold, with flags made of the folder to write and the fold's models."""
 
-    def fit(self, name: str, table: tables.Table, params: trees.Params) -> None:
+        def export_fold(k: int) -> None:
+            folder = folds.folders(self.args.work, name)[k]
+            shutil.rmtree(folder, ignore_errors=True)
+            self.evaluate("--only", ",".join(sorted(self.folds[k])), *flags(folder, self.models[k]))
+
+        with ThreadPool(self.args.jobs) as pool:
+            pool.map(export_fold, range(folds.FOLDS))
+
+    def export_tables(self, ranker: str, *names: str) -> None:
+        """Computes each fold's features with the models that were fitted without it."""
+        for model, repos in zip(self.models, self.folds, strict=False):
+            folds.check_unseen(model, repos)
+        chosen = ["--ranker", ranker, "--tables", ",".join(names)]
+        self.export_folds(ranker, lambda folder, model: [*chosen, "--model", model, "--export", folder])
+
+    def load(self, ranker: str, name: str) -> tables.Table:
+        return tables.load(folds.folders(self.args.work, ranker), name)
+
+    def for_each_model(self, work: Callable[[int], None]) -> None:
+        """Runs work with the place of each of self.models, in forks that share what is loaded."""
+        for first in range(0, len(self.models), self.args.jobs):
+            places = range(len(self.models))[first : first + self.args.jobs]
+            forks = [multiprocessing.get_context("fork").Process(target=work, args=(k,)) for k in places]
+            for fork in forks:
+                fork.start()
+            for fork in forks:
+                fork.join()
+            if any(fork.exitcode for fork in forks):
+                sys.exit("fitting failed")
+
+    def fit(self, name: str, table: tables.Table, params: trees.Params) -> bool:
         if len({q.fold for q in table.queries if q.labels.any()}) < 2:
-            print(f"{name}: too few examples; the shipped model stays", file=sys.stderr)
-            return
+            say(f"{name}: too few examples; the shipped model stays")
+            return False
         if self.args.trials and name in ("best", "paper"):
             params = trees.search(table, params, self.args.trials)
-            print(f"{name}: FLAML chose {params}", file=sys.stderr)
-        for k, folder in enumerate(self.models):
-            (folder / f"{name}.txt").write_text(trees.dump(trees.fit_without(table, params, k)))
-        (self.args.out / f"{name}.txt").write_text(trees.dump(trees.fit(table, params)))
+            say(f"{name}: FLAML chose {params}")
+
+        def fit_model(k: int) -> None:
+            (self.models[k] / f"{name}.txt").write_text(trees.dump(trees.fit_without(table, params, k)))
+
+        self.for_each_model(fit_model)
+        return True
+
+    def corpus(self) -> None:
+        self.export_folds("corpus", lambda folder, _: ["--export-corpus", folder])
 
     def embedder(self) -> None:
-        self.evaluate("--export-corpus", self.args.work, "--embed-pool")
-        texts, everything = corpus.load(self.args.work), set().union(*self.folds)
+        texts = corpus.load(folds.folders(self.args.work, "corpus"))
         distilled = teacher.distil(texts)
         np.save(self.args.work / "distilled.npy", distilled)
-        for folder, unseen in zip((*self.models, self.args.out), (*self.folds, set()), strict=True):
-            seen = everything - unseen
-            table = embedder.finetune(embedder.pretrain(distilled, texts, seen), texts, seen)
-            embedder.save(folder / "builtin.bin", texts.words, table, embedder.priors(texts, seen))
-            (folder / "seen.txt").write_text("".join(f"{repo}\n" for repo in sorted(seen)), encoding="utf-8")
 
-    def pool(self) -> None:
-        self.fit("pool", self.export("best", "pool")[0], trees.SETTINGS["pool"])
+        def train(k: int) -> None:
+            unseen = [*self.folds, set()][k]
+            seen = set().union(*self.folds) - unseen
+            table = embedder.finetune(embedder.pretrain(distilled, texts, seen), texts, seen)
+            embedder.save(self.models[k] / "builtin.bin", texts.words, table, embedder.priors(texts, seen))
+            words, weights = flaws.fit(texts, seen)
+            flaws.save(self.models[k] / "flaws.bin", texts, words, weights)
+            folds.record_seen(self.models[k], seen)
+            if unseen:
+                say(
+                    f"fold {k}: the code tells the kind of {flaws.accuracy(texts, unseen, words, weights):.3f} of fixes"
+                )
+
+        self.for_each_model(train)
+
+    def export(self) -> None:
+        self.export_tables("best", *BEST_TABLES)
 
     def best(self) -> None:
-        best, lead = self.export("best", "best", "lead")
-        self.fit("best", best, trees.SETTINGS["best"])
-        self.fit("lead", tables.split_groups(lead), trees.SETTINGS["lead"])
+        self.fit("pool", self.load("best", "pool"), trees.SETTINGS["pool"])
+        self.fit("lead", tables.split_groups(self.load("best", "lead")), trees.SETTINGS["lead"])
+        exported = self.load("best", "best-confidence")
+        self.fit("also", tables.after_right_first(self.load("best", "also"), exported), trees.SETTINGS["also"])
+        groups = self.load("best", "best")
+        if self.fit("best", groups, trees.SETTINGS["best"]):
+            scores = trees.saved_scores(groups, [folder / "best.txt" for folder in self.models])
+            firsts = order.first_candidates(groups, scores, exported)
+            self.fit("best-confidence", firsts, trees.CONFIDENCE)
 
     def paper(self) -> None:
-        self.fit("paper", self.export("paper", "paper")[0], trees.SETTINGS["paper"])
-
-    def confidence(self) -> None:
-        for ranker in ("best", "paper", "prerank"):
+        self.export_tables("paper", "paper")
+        self.fit("paper", self.load("paper", "paper"), trees.SETTINGS["paper"])
+        for ranker in ("paper", "prerank"):
             name = f"{ranker}-confidence"
-            self.fit(name, self.export(ranker, name)[0], trees.CONFIDENCE)
+            self.export_tables(ranker, name)
+            self.fit(name, self.load(ranker, name), trees.CONFIDENCE)
 
 
 def parser() -> argparse.ArgumentParser:
-    p = argparse.ArgumentParser(description=__doc__)
+    p = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     p.add_argument("cases", type=Path, help="JSON Lines, as `patchtrace eval` reads")
     p.add_argument("--binary", default="patchtrace")
     p.add_argument("--repos", help="where clones lie, with {owner} and {name}; otherwise they are cloned")
     p.add_argument("--data", required=True, help="patchtrace's data folder")
     p.add_argument("--work", type=Path, required=True, help="a folder for features and the folds' models")
     p.add_argument("--out", type=Path, required=True, help="the folder for the models")
-    p.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES[1:], help="default: all but embedder")
-    p.add_argument("--trials", type=int, default=6, help="settings that FLAML tries; 0 keeps the usual ones")
+    p.add_argument("--stages", nargs="+", choices=STAGES, default=["export", "best"], help="default: export best")
+    p.add_argument("--trials", type=int, default=0, help="settings that FLAML tries; by default the usual ones stay")
+    p.add_argument("--jobs", type=int, default=os.cpu_count(), help="folds that are worked on at once")
     return p
 
 
@@ -131,7 +167,7 @@ def main() -> None:
     refit = Refit(args)
     for stage in STAGES:
         if stage in args.stages:
-            print(f"stage {stage}", file=sys.stderr)
+            say(f"stage {stage}")
             getattr(refit, stage)()
 
 

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from corpus import Floats, Ints
 
+Scores = NDArray[np.float64]
+
 
 @dataclass(frozen=True)
 class Query:
@@ -26,6 +28,8 @@ class Query:
     labels: Ints
     commits: list[str]
     sizes: list[int]
+    setting: str = "text"
+    language: str = ""
 
     @property
     def rows(self) -> slice:
@@ -44,6 +48,12 @@ class Table:
     def columns(self, keep: Callable[[str], bool]) -> Self:
         kept = [i for i, name in enumerate(self.names) if keep(name)]
         return replace(self, names=[self.names[i] for i in kept], values=self.values[:, kept])
+
+    def column(self, name: str) -> Scores:
+        return self.values[:, self.names.index(name)].astype(np.float64)
+
+    def fold_rows(self, fold: int) -> Ints:
+        return np.concatenate([np.arange(q.rows.start, q.rows.stop) for q in self.queries if q.fold == fold])
 
     def features(self) -> Floats:
         return np.concatenate([self.values[q.rows] for q in self.queries])
@@ -74,7 +84,8 @@ def load(folders: list[Path], model: str) -> Table:
             t = json.loads(line)
             labels = np.array(t["labels"] or [], dtype=np.int64)
             commits, sizes = t.get("commits", []), t.get("sizes", [])
-            queries.append(Query(t["case"], t["repo"], t["variant"], fold, t["fixes"], start, labels, commits, sizes))
+            query = Query(t["case"], t["repo"], t["variant"], fold, t["fixes"], start, labels, commits, sizes)
+            queries.append(replace(query, setting=t["setting"], language=t["language"]))
             start += len(labels)
     return Table(names, np.concatenate(values) if values else np.zeros((0, 0), np.float32), queries)
 
@@ -88,3 +99,9 @@ def split_groups(lead: Table) -> Table:
             if 0 < np.count_nonzero(labels) < len(labels):
                 queries.append(replace(q, start=q.start + int(start), labels=labels, commits=[], sizes=[]))
     return replace(lead, queries=queries)
+
+
+def after_right_first(also: Table, exported_firsts: Table) -> Table:
+    """Keeps the queries whose first candidate was a fix: only there can another be one as well."""
+    right = {(q.case, q.variant) for q in exported_firsts.queries if q.labels.any()}
+    return also.where(lambda q: (q.case, q.variant) in right and q.variant in ("text", "full"))

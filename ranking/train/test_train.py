@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from scipy import sparse
 import corpus
 import embedder
 import features
+import flaws
+import folds
+import order
 import parity
-import refit
 import report
 import tables
 import trees
@@ -36,24 +39,48 @@ def test_search_keeps_to_the_papers_ranges_and_learns():
     assert trees.quality(table, trees.held_out(table, params)) > 0.45  # chance is 0.18
 
 
-def test_folds_never_share_a_repository(tmp_path):
+def test_folds_never_share_a_project(tmp_path):
+    repos = [f"owner/{name}" for name in "abcdefghi"] + ["fork/A", "owner/a6"]
     path = tmp_path / "cases.jsonl"
-    path.write_text("".join(json.dumps({"repo": f"o/r{i % 9}"}) + "\n" for i in range(40)))
-    folds = refit.split(path)
-    assert sorted(r for fold in folds for r in fold) == [f"o/r{i}" for i in range(9)]
-    assert all(folds)
+    path.write_text("".join(json.dumps({"repo": repos[i % len(repos)]}) + "\n" for i in range(40)))
+    split = folds.split(path)
+    assert sorted(r for fold in split for r in fold) == sorted(repos)
+    assert all(split)
+    assert any({"owner/a", "fork/A", "owner/a6"} <= fold for fold in split)
+
+
+def test_softmax_scores_fall_when_no_row_is_right():
+    table = parity.made_up_table()
+    params = trees.SETTINGS["best"] | {"num_iterations": 40, "feature_fraction": 1.0, "min_data_in_leaf": 10}
+    assert trees.quality(table, trees.held_out(table, params)) > 0.45  # chance is 0.18
+    unfixed = replace(table, queries=[replace(q, labels=q.labels * 0) for q in table.queries])
+    assert trees.fit(unfixed, params).predict(table.values).max() < 0
+
+
+def test_order_equals_gos():
+    for case in json.loads((ROOT / "ranking/testdata/order.json").read_text()):
+        _, row = order.summary(*(np.array(case[key], dtype=float) for key in ("scores", "claimed", "no_code")))
+        assert dict(zip(order.FEATURES, row, strict=True)) == pytest.approx(case["features"], abs=1e-4)
+
+
+def test_claims_come_from_siblings_scores_and_not_their_labels():
+    labels = np.array([0, 1])
+    queries = [tables.Query(case, "r", "text", 0, 1, 2 * i, labels, ["x", "y"], []) for i, case in enumerate("ab")]
+    groups = tables.Table(["shape.no_code", "reference.cites"], np.zeros((4, 2), dtype=np.float32), queries)
+    final, _ = order.settle(groups, np.array([9.0, 0.0, 0.5, 0.0]))
+    assert [final[q.rows].argmax() for q in queries] == [0, 1]
 
 
 def test_no_fold_is_scored_by_an_embedder_that_saw_it(tmp_path):
-    shipped = (refit.SHIPPED_EMBEDDER / "seen.txt").read_text().split()[0]
-    refit.check_unseen(tmp_path, {"example/shop"})
+    shipped = (folds.SHIPPED_EMBEDDER / "seen.txt").read_text().split()[0]
+    folds.check_unseen(tmp_path, {"example/shop"})
     with pytest.raises(SystemExit, match="add the embedder stage"):
-        refit.check_unseen(tmp_path, {"example/shop", f"https://example.com/{shipped}.git"})
+        folds.check_unseen(tmp_path, {"example/shop", f"https://example.com/{shipped}.git"})
     (tmp_path / "builtin.bin").touch()
     (tmp_path / "seen.txt").write_text("example/shop\n")
-    refit.check_unseen(tmp_path, {shipped})
+    folds.check_unseen(tmp_path, {shipped})
     with pytest.raises(SystemExit, match="fork/Shop"):
-        refit.check_unseen(tmp_path, {"fork/Shop"})
+        folds.check_unseen(tmp_path, {"fork/Shop"})
 
 
 def test_features_come_from_the_one_declaration():
@@ -80,13 +107,32 @@ def test_gradient_matches_finite_differences():
     assert moved - loss == pytest.approx((gradient * nudge).sum(), rel=1e-2)
 
 
+def write_corpus(folder, documents, terms, words):
+    folder.mkdir()
+    (folder / "corpus.jsonl").write_text("".join(json.dumps(d) + "\n" for d in documents))
+    (folder / "corpus.words").write_text("".join(f"w{i}\tw{i}\n" for i in words))
+    (folder / "corpus.kinds").write_text("one\ntwo\n")
+    np.array([[words.index(t) for t in row] for row in terms], dtype="<u4").tofile(folder / "corpus.u32")
+    return folder
+
+
+def test_flaw_model_tells_kinds_by_code_across_exports(tmp_path):
+    """A fix of kind k adds word 1 + k. The two exports number the words differently."""
+    folders = []
+    for name, words in (("a", [0, 1, 2]), ("b", [2, 0, 1])):
+        fix = {"role": "fix", "passages": [1, 1, 0, 1]}
+        documents = [fix | {"repo": f"{name}{n // 10}", "kinds": [n % 2]} for n in range(40)]
+        folders.append(write_corpus(tmp_path / name, documents, [[0, 1 + n % 2, 0] for n in range(40)], words))
+    texts = corpus.load(folders)
+    words, table = flaws.fit(texts, {"a0", "a1", "a2", "a3"})
+    assert flaws.accuracy(texts, {"b0", "b1"}, words, table) == 1
+
+
 def test_pretraining_links_words_that_occur_together(tmp_path):
     """Message word i always comes with code word 10 + i."""
-    documents = [{"repo": f"r{n // 60}", "role": "ordinary", "passages": [1, 0, 1]} for n in range(180)]
-    (tmp_path / "corpus.jsonl").write_text("".join(json.dumps(d) + "\n" for d in documents))
-    (tmp_path / "corpus.words").write_text("".join(f"w{i}\tw{i}\n" for i in range(20)))
-    np.array([[n % 10, 10 + n % 10] for n in range(180)], dtype="<u4").tofile(tmp_path / "corpus.u32")
-    texts = corpus.load(tmp_path)
+    documents = [{"repo": f"r{n // 60}", "role": "ordinary", "passages": [1, 0, 0, 1]} for n in range(180)]
+    terms = [[n % 10, 10 + n % 10] for n in range(180)]
+    texts = corpus.load([write_corpus(tmp_path / "corpus", documents, terms, list(range(20)))])
     start = np.random.default_rng(0).normal(size=(20, 16)).astype(np.float32)
     vectors, _ = embedder.unit(embedder.pretrain(start, texts, {"r0", "r1", "r2"}, epochs=30, rate=0.3))
     row = [texts.words.index(f"w{i}") for i in range(20)]

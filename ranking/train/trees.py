@@ -1,17 +1,17 @@
 """Fits the LightGBM models, and judges them on folds split by repository."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import lightgbm
 import numpy as np
 from flaml import tune
-from numpy.typing import NDArray
 
 import features
-from tables import Table
+from tables import Scores, Table
 
 Params = dict[str, Any]
-Scores = NDArray[np.float64]
 
 COMMON: Params = {
     "verbosity": -1,
@@ -36,10 +36,11 @@ def ranker(rounds: int, rate: float, leaves: int, leaf_size: int, **more: float)
 
 
 SETTINGS: dict[str, Params] = {
-    "pool": ranker(200, 0.08, 20, 50, lambdarank_truncation_level=30),
-    "best": ranker(400, 0.04, 20, 40, extra_trees=True, feature_fraction=0.4),
+    "pool": ranker(160, 0.1, 24, 50, lambdarank_truncation_level=30),
+    "best": ranker(400, 0.07, 24, 40, extra_trees=True, feature_fraction=0.3) | {"objective": "softmax"},
     "paper": ranker(120, 0.08, 20, 50, feature_fraction=0.7, max_bin=255),
     "lead": ranker(60, 0.05, 6, 40, feature_fraction=0.6),
+    "also": ranker(60, 0.12, 8, 40, feature_fraction=0.6) | {"objective": "binary"},
 }
 CONFIDENCE: Params = COMMON | {
     "objective": "binary",
@@ -52,10 +53,33 @@ CONFIDENCE: Params = COMMON | {
 }
 
 
+def softmax_loss(table: Table) -> Callable[[Scores, lightgbm.Dataset], tuple[Scores, Scores]]:
+    """The gradients of picking any right row of a query. A further row, which scores zero, is right if no other is.
+
+    So scores are log odds that can be compared between queries, which LambdaRank's are not.
+    """
+    lengths, right = table.lengths(), table.right()
+    starts = np.cumsum(lengths) - lengths
+    weights = np.repeat(table.weights(), lengths)
+
+    def totals(values: Scores) -> Scores:
+        return np.repeat(np.add.reduceat(values, starts), lengths)
+
+    def gradients(scores: Scores, _: lightgbm.Dataset) -> tuple[Scores, Scores]:
+        odds = np.exp(scores)
+        chances = odds / (1 + totals(odds))
+        wanted = odds * right / (totals(odds * right) + 1e-30)
+        return weights * (chances - wanted), weights * chances * (1 - chances)
+
+    return gradients
+
+
 def fit(table: Table, params: Params) -> lightgbm.Booster:
     ranks = params["objective"] == "lambdarank"
     if ranks:
         table = table.where(lambda q: bool(q.labels.any()))
+    if params["objective"] == "softmax":
+        params = params | {"objective": softmax_loss(table)}
     data = lightgbm.Dataset(
         table.features(),
         label=table.right(),
@@ -77,8 +101,17 @@ def held_out(table: Table, params: Params, folds: list[int] | None = None) -> Sc
     """Scores each row with a model that saw none of its repository."""
     scores = np.full(len(table.values), np.nan)
     for fold in folds or sorted({q.fold for q in table.queries}):
-        rows = np.concatenate([np.arange(q.rows.start, q.rows.stop) for q in table.queries if q.fold == fold])
+        rows = table.fold_rows(fold)
         scores[rows] = fit_without(table, params, fold).predict(table.values[rows], raw_score=True, num_threads=1)
+    return scores
+
+
+def saved_scores(table: Table, models: list[Path]) -> Scores:
+    """Scores each fold's rows with the saved model that was fitted without it."""
+    scores = np.full(len(table.values), np.nan)
+    for fold in {q.fold for q in table.queries}:
+        rows = table.fold_rows(fold)
+        scores[rows] = lightgbm.Booster(model_file=models[fold]).predict(table.values[rows], raw_score=True)
     return scores
 
 

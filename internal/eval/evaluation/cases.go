@@ -74,7 +74,7 @@ func (c *Case) prepare(parse Parser) (err error) {
 		return fmt.Errorf("%s: %w", c.ID, err)
 	}
 	c.text, c.full = advisory.Merge(cve), advisory.Merge(cve)
-	if len(c.OSV) == 0 || string(c.OSV) == "null" {
+	if !c.hasRecord() {
 		return nil
 	}
 	record, err := parse(c.OSV)
@@ -86,6 +86,8 @@ func (c *Case) prepare(parse Parser) (err error) {
 	c.full = advisory.Merge(cve, record)
 	return nil
 }
+
+func (c *Case) hasRecord() bool { return len(c.OSV) > 0 && string(c.OSV) != "null" }
 
 func parseDate(text string) (time.Time, error) {
 	if text == "" {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
@@ -18,8 +19,9 @@ import (
 
 // How much of a repository goes into the corpus.
 const (
-	ordinaryCommits = 9000
-	securityCommits = 600
+	ordinaryCommits = 2200
+	securityCommits = 400
+	commitsOfAKind  = 40 // further commits whose subject names a kind of flaw
 	verbatimCommits = 50 // ordinary commits whose text is kept, for embedders with their own tokenizer
 	corpusFiles     = 3
 	passageTerms    = 256
@@ -33,42 +35,39 @@ const securityWords = `cve ghsa vulnerability vulnerable xss csrf ssrf xxe redos
 // whose numbers are lines of corpus.words.
 type document struct {
 	Repo string `json:"repo"`
-	// Role is advisory, fix, security or ordinary.
+	// Role is advisory, fix, security, mending or ordinary.
 	Role string `json:"role"`
 	Case string `json:"case,omitempty"`
-	// Passages gives lengths: for a commit, of its message, added code, and files.
+	// Kinds are the kinds of flaw that a fix's advisory, or another commit's subject, names.
+	Kinds []query.Kind `json:"kinds,omitempty"`
+	// Passages gives lengths: for a commit, of its message, added code, removed code, and files.
 	Passages []int  `json:"passages"`
 	Text     string `json:"text,omitempty"`
 }
 
 type corpus struct {
 	out     files
+	reader  *query.Reader
 	numbers map[token.Term]uint32
 	scanner token.Scanner
 }
 
 // ExportCorpus writes the texts that the built-in embedder is trained on, as terms.
 func (s *Suite) ExportCorpus(ctx context.Context, dir string) (err error) {
-	c := &corpus{out: files{dir: dir}, numbers: map[token.Term]uint32{}}
+	c := &corpus{out: files{dir: dir}, reader: query.NewReader(), numbers: map[token.Term]uint32{}}
 	defer func() { err = errors.Join(err, c.out.close()) }()
-	reader := query.NewReader()
+	for k := range query.Kind(c.reader.KindCount()) {
+		c.out.write("corpus.kinds", []byte(c.reader.Label(k)+"\n"))
+	}
 	return s.eachRepository(ctx, func(src tracer.Source, cases []*Case) error {
 		return s.Tracer.With(ctx, src, func(v *tracer.View) error {
 			labelled := map[int32]bool{}
 			for _, k := range cases {
-				for _, setting := range []string{Text, Full} {
-					text := reader.Read(k.advisory(setting), nil).Text
-					c.add(document{Repo: k.Repo, Role: "advisory", Case: k.ID, Text: text}, text)
+				if err := c.addCase(v, k); err != nil {
+					return err
 				}
 				for _, fix := range fixGroups(v, k) {
 					labelled[fix] = true
-				}
-				for _, fix := range fixNumbers(v, k) {
-					// The original says more than the merge that a curator may have linked.
-					original := v.History().Equivalents().Group(fix)[0].Commit
-					if err := c.addCommit(v, document{Repo: k.Repo, Role: "fix", Case: k.ID}, original, true); err != nil {
-						return err
-					}
 				}
 			}
 			return errors.Join(c.addHistory(ctx, v, cases[0].Repo, labelled), c.out.err)
@@ -76,35 +75,93 @@ func (s *Suite) ExportCorpus(ctx context.Context, dir string) (err error) {
 	})
 }
 
+// addCase adds an advisory's text in both settings, and its fixes.
+func (c *corpus) addCase(v *tracer.View, k *Case) error {
+	full := c.reader.Read(k.advisory(Full), nil)
+	for _, text := range []string{c.reader.Read(k.advisory(Text), nil).Text, full.Text} {
+		c.add(document{Repo: k.Repo, Role: "advisory", Case: k.ID, Text: text}, text)
+	}
+	for _, fix := range fixNumbers(v, k) {
+		// The original says more than the merge that a curator may have linked.
+		original := v.History().Equivalents().Group(fix)[0].Commit
+		if err := c.addCommit(v, document{Repo: k.Repo, Role: "fix", Case: k.ID, Kinds: full.Kinds}, original, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addHistory adds a sample of the commits that are no case's fix.
 func (c *corpus) addHistory(ctx context.Context, v *tracer.View, repo string, labelled map[int32]bool) error {
 	security, err := v.Search(ctx, lexical.Message, token.Terms(securityWords))
 	if err != nil {
 		return err
 	}
-	log := v.Log()
+	namesKind, err := v.Search(ctx, lexical.Message, c.reader.KindNames())
+	if err != nil {
+		return err
+	}
+	taken := quota{roles: map[string]int{}, kinds: map[query.Kind]int{}}
+	for _, n := range usableCommits(v.Log()) {
+		message := v.Log().Commits[n].Message
+		d := document{Repo: repo}
+		if namesKind[n] > 0 {
+			subject, _, _ := strings.Cut(message, "\n")
+			d.Kinds = c.reader.Kinds(subject, nil)
+		}
+		d.Role = taken.roleFor(d.Kinds, security[n] > 0 || strings.Contains(message, "SECURITY"))
+		if d.Role == "" || labelled[n] || v.History().Equivalents().Group(n)[0].Commit != n {
+			continue
+		}
+		taken.count(d)
+		verbatim := d.Role == "ordinary" && taken.roles[d.Role] <= verbatimCommits
+		if err := c.addCommit(v, d, n, verbatim); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// quota counts what one repository has given to the corpus.
+type quota struct {
+	roles map[string]int
+	kinds map[query.Kind]int
+}
+
+// roleFor returns the role in which a commit is still wanted, or "".
+func (q quota) roleFor(kinds []query.Kind, security bool) string {
+	switch {
+	case security && q.roles["security"] < securityCommits:
+		return "security"
+	case !security && q.roles["ordinary"] < ordinaryCommits:
+		return "ordinary"
+	case len(kinds) > 0 && q.kinds[kinds[0]] < commitsOfAKind:
+		return "mending"
+	}
+	return ""
+}
+
+func (q quota) count(d document) {
+	q.roles[d.Role]++
+	for _, k := range d.Kinds {
+		q.kinds[k]++
+	}
+}
+
+// usableCommits lists the small commits of code that have a message.
+func usableCommits(log *commits.Log) []int32 {
+	const maxFiles, minMessage = 20, 12
 	var usable []int32
-	for i, commit := range log.Commits {
-		n := int32(i)
-		if log.Live[i] && !labelled[n] && len(commit.Parents) == 1 && len(commit.Files) > 0 && commit.FileCount <= 20 &&
-			commit.Files[0].Kind == commits.Code && len(commit.Message) >= 12 && v.History().Equivalents().Group(n)[0].Commit == n {
-			usable = append(usable, n)
+	for i := range log.Commits {
+		c := &log.Commits[i]
+		smallCode := len(c.Files) > 0 && c.FileCount <= maxFiles && c.Files[0].Kind == commits.Code
+		if log.Live[i] && smallCode && len(c.Parents) == 1 && len(c.Message) >= minMessage {
+			usable = append(usable, int32(i))
 		}
 	}
 	// The order of hashes is as good as random, and the same on every machine.
 	slices.SortFunc(usable, func(a, b int32) int { return slices.Compare(log.Commits[a].Hash[:], log.Commits[b].Hash[:]) })
-	taken := map[string]int{}
-	for _, n := range usable {
-		role, limit := "ordinary", ordinaryCommits
-		if security[n] > 0 || strings.Contains(log.Commits[n].Message, "SECURITY") {
-			role, limit = "security", securityCommits
-		}
-		if taken[role]++; taken[role] <= limit {
-			if err := c.addCommit(v, document{Repo: repo, Role: role}, n, role == "ordinary" && taken[role] <= verbatimCommits); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return usable
 }
 
 // trailer matches the lines of a message that name people and systems, not the change.
@@ -115,13 +172,19 @@ func (c *corpus) addCommit(v *tracer.View, d document, commit int32, verbatim bo
 	if err != nil {
 		return err
 	}
-	var added strings.Builder
+	var added, removed strings.Builder
 	var diffs []string
 	for i, f := range change.Files[:min(len(change.Files), corpusFiles)] {
 		diffs = append(diffs, f.Path+"\n"+f.Diff)
+		if kind := v.Log().Commits[commit].Files[i].Kind; kind != commits.Code && kind != commits.Config {
+			continue
+		}
 		for line := range strings.Lines(f.Diff) {
-			if line[0] == '+' && v.Log().Commits[commit].Files[i].Kind < commits.Test {
+			switch line[0] {
+			case '+':
 				added.WriteString(line)
+			case '-':
+				removed.WriteString(line)
 			}
 		}
 	}
@@ -130,7 +193,7 @@ func (c *corpus) addCommit(v *tracer.View, d document, commit int32, verbatim bo
 		d.Text = "Commit message: " + message[:min(len(message), 400)] + ", Diff code: " + strings.Join(diffs, "")
 		d.Text = d.Text[:min(len(d.Text), 2000)]
 	}
-	c.add(d, append([]string{message, added.String()}, diffs...)...)
+	c.add(d, append([]string{message, added.String(), removed.String()}, diffs...)...)
 	return nil
 }
 
@@ -139,7 +202,7 @@ func (c *corpus) add(d document, passages ...string) {
 	seen := map[uint32]bool{}
 	for _, text := range passages {
 		clear(seen)
-		for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' && r < 'A' || r > 'z' && r < 0x80 }) {
+		for piece := range strings.FieldsFuncSeq(text, partsWords) {
 			if len(seen) >= passageTerms {
 				break
 			}
@@ -151,7 +214,8 @@ func (c *corpus) add(d document, passages ...string) {
 					words = append(words, string(word)+"\t"+cmp.Or(spelling(piece, word, compound), string(word))+"\n"...)
 				}
 				if !seen[n] {
-					seen[n], terms = true, binary.LittleEndian.AppendUint32(terms, n)
+					seen[n] = true
+					terms = binary.LittleEndian.AppendUint32(terms, n)
 				}
 			})
 		}
@@ -161,6 +225,8 @@ func (c *corpus) add(d document, passages ...string) {
 	c.out.write("corpus.u32", terms)
 	c.out.writeJSON("corpus.jsonl", d)
 }
+
+func partsWords(r rune) bool { return r < '0' || r > '9' && r < 'A' || r > 'z' && r < utf8.RuneSelf }
 
 var identifierPart = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
 

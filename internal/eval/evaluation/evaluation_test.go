@@ -47,7 +47,7 @@ func newSuite(t *testing.T) *Suite {
 
 func TestMeasure(t *testing.T) {
 	s := newSuite(t)
-	for history, mrr := range map[string]float64{"whole": 1, "fresh": 1, "unfixed": 0} {
+	for history, mrr := range map[string]float64{"whole": 1, "fresh": 1, "unfixed": 0, "skipped": 0} {
 		outcomes, err := s.Measure(t.Context(), Condition{Setting: Text, History: history})
 		if got := Summarize(outcomes); err != nil || got.Cases != 1 || got.MRR != mrr || got.Recall100 != mrr || got.Unanswered != 0 {
 			t.Errorf("%s: %+v, %v", history, got, err)
@@ -58,6 +58,32 @@ func TestMeasure(t *testing.T) {
 	s.Cases = slices.Insert(s.Cases, 0, gone)
 	if outcomes, err := s.Measure(t.Context(), Condition{}); len(outcomes) != 1 || err == nil || !strings.Contains(err.Error(), "example/gone") {
 		t.Errorf("with a missing repository: %d outcomes, %v", len(outcomes), err)
+	}
+}
+
+func TestSiblingsDoNotSeeLabels(t *testing.T) {
+	s := newSuite(t)
+	sibling := s.Cases[0]
+	sibling.ID = "CVE-2020-90002"
+	sibling.text.ID = sibling.ID
+	confidence := func(othersFixes []string) float64 {
+		other := s.Cases[0]
+		other.Fixes = othersFixes
+		pair := *s
+		pair.Cases = []Case{sibling, other}
+		outcomes, err := pair.Measure(t.Context(), Condition{Setting: Text})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return outcomes[0].Confidence
+	}
+	labelled := confidence(s.Cases[0].Fixes)
+	if mislabelled := confidence([]string{strings.Repeat("a", 40)}); mislabelled != labelled {
+		t.Errorf("a sibling's label moves the confidence from %v to %v", labelled, mislabelled)
+	}
+	s.Cases = []Case{sibling}
+	if alone, err := s.Measure(t.Context(), Condition{Setting: Text}); err != nil || alone[0].Confidence == labelled {
+		t.Errorf("a sibling changes nothing: %v, %v", alone, err)
 	}
 }
 
@@ -101,8 +127,14 @@ func TestExport(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows := 0
+	var exported []string
 	for _, table := range readLines[table](t, dir, "best.jsonl") {
-		if rows += len(table.Labels); table.Commits[slices.Index(table.Labels, 1)] != s.Cases[0].Fixes[0] {
+		rows += len(table.Labels)
+		exported = append(exported, table.Variant)
+		right := slices.Index(table.Labels, 1)
+		if unfixed := table.Variant == Unfixed || table.Variant == Skipped; unfixed != (right < 0) {
+			t.Errorf("%s: the labels are %v", table.Variant, table.Labels)
+		} else if !unfixed && table.Commits[right] != s.Cases[0].Fixes[0] {
 			t.Errorf("%s: the wrong row is labelled", table.Variant)
 		}
 	}
@@ -110,7 +142,7 @@ func TestExport(t *testing.T) {
 		t.Errorf("%d bytes for %d rows of %d features", size, rows, names)
 	}
 	confidence := readLines[table](t, dir, "best-confidence.jsonl")
-	if first, last := confidence[0], confidence[len(confidence)-1]; first.Labels[0] != 1 || last.Variant != "unfixed" || last.Labels[0] != 0 {
+	if len(confidence) != len(exported) || confidence[0].Labels[0] != 1 || confidence[0].Language != "JavaScript" {
 		t.Errorf("confidence tables: %+v", confidence)
 	}
 }

@@ -14,8 +14,10 @@ const Depth = 100
 
 // Outcome is how one case was answered.
 type Outcome struct {
-	ID         string        `json:"id"`
-	Repo       string        `json:"repo"`
+	ID   string `json:"id"`
+	Repo string `json:"repo"`
+	// Language is that of most of the repository.
+	Language   string        `json:"language"`
 	Status     result.Status `json:"status"`
 	Commit     string        `json:"commit,omitempty"`
 	Confidence float64       `json:"confidence"`
@@ -54,11 +56,7 @@ func (s *Suite) Measure(ctx context.Context, under Condition) ([]Outcome, error)
 	var all []Outcome
 	err := s.eachRepository(ctx, func(src tracer.Source, cases []*Case) error {
 		return s.Tracer.With(ctx, src, func(v *tracer.View) error {
-			outcomes, err := eachCase(cases, func(c *Case) (Outcome, error) {
-				view, a := under.apply(v, c)
-				r, err := view.Shallow().Answer(ctx, a, src, nil)
-				return outcomeOf(c, r), err
-			})
+			outcomes, err := measureRepository(ctx, v.Shallow(), src, cases, under)
 			if err == nil {
 				all = slices.Concat(all, outcomes)
 			}
@@ -66,6 +64,39 @@ func (s *Suite) Measure(ctx context.Context, under Condition) ([]Outcome, error)
 		})
 	})
 	return all, err
+}
+
+// measureRepository answers one repository's cases as one trace of them all would.
+func measureRepository(ctx context.Context, v *tracer.View, src tracer.Source, cases []*Case, under Condition) ([]Outcome, error) {
+	claims, err := siblingClaims(ctx, v, cases, under)
+	if err != nil {
+		return nil, err
+	}
+	language := languageOf(v.Log())
+	return eachCase(cases, func(c *Case) (Outcome, error) {
+		q := under.apply(v, c)
+		var rejections []result.Verdict
+		for _, commit := range q.skipped {
+			rejections = append(rejections, result.Verdict{Commit: v.Log().Commits[commit].Hash.String(), Decision: result.Reject})
+		}
+		r, err := q.view.Shallow().Among(claims).Answer(ctx, q.advisory, src, rejections)
+		outcome := outcomeOf(c, r)
+		outcome.Language = language
+		return outcome, err
+	})
+}
+
+// siblingClaims returns what the ranker, not the labels, gives each case on its own.
+// A cut history gets none, since they would come from its future.
+func siblingClaims(ctx context.Context, v *tracer.View, cases []*Case, under Condition) ([]ranking.Claim, error) {
+	if len(cases) < 2 || under.cuts() {
+		return nil, nil
+	}
+	under.History = Whole
+	claims, err := eachCase(cases, func(c *Case) ([]ranking.Claim, error) {
+		return v.Claims(ctx, under.apply(v, c).advisory, nil)
+	})
+	return slices.Concat(claims...), err
 }
 
 func outcomeOf(c *Case, r result.Result) Outcome {

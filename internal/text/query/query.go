@@ -34,6 +34,10 @@ type Query struct {
 	// Entities are the identifiers and paths that the advisory names.
 	Entities    []string
 	EntityTerms []token.Term
+	// PackageTerms spell the affected packages, and LinkTerms the numbers and ids in the advisory's links.
+	PackageTerms, LinkTerms []token.Term
+	// Kinds are the kinds of flaw that the advisory names.
+	Kinds []Kind
 	// Weakness holds names of the kind of flaw, and Remedy words that its fixes use.
 	Weakness, Remedy []token.Term
 }
@@ -106,6 +110,8 @@ func (r *Reader) Read(a advisory.Advisory, entities []string) *Query {
 	}
 	q.readEntities(slices.Concat(named, findEntities(q.Text)), skip)
 	r.readWeakness(q, a.CWEs)
+	q.PackageTerms = packageTerms(a.Packages)
+	q.LinkTerms = linkTerms(a.References)
 	return q
 }
 
