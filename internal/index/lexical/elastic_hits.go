@@ -2,7 +2,9 @@ package lexical
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
 )
@@ -28,11 +30,25 @@ func hitOrder(field Field) []string {
 	return order
 }
 
-// commitNumbers finds a log's commits by their 40 bits.
-type commitNumbers struct {
+// match is a document, by its number in a log, and its score.
+type match struct {
+	document int32
+	score    float32
+}
+
+// logView turns hits into one log's matches, and remembers them: an advisory is
+// ranked once for what it claims, and again among its siblings.
+type logView struct {
 	log    *commits.Log
 	sorted []shortHash
+
+	mu         sync.Mutex
+	known      map[string][]match
+	remembered int
 }
+
+// mostRemembered is about a hundred advisories' matches, in 16 MB.
+const mostRemembered = 2 << 20
 
 type shortHash struct {
 	bits   int64
@@ -41,36 +57,56 @@ type shortHash struct {
 
 func shortBits(check int64, bucket int) int64 { return check*buckets + int64(bucket) }
 
-func (x *elasticIndex) numbersOf(log *commits.Log) *commitNumbers {
-	if known := x.numbers.Load(); known != nil && known.log == log {
-		return known
+func (x *elasticIndex) viewOf(log *commits.Log) *logView {
+	if last := x.view.Load(); last != nil && last.log == log {
+		return last
 	}
-	numbers := &commitNumbers{log: log, sorted: make([]shortHash, len(log.Commits))}
+	view := &logView{log: log, sorted: make([]shortHash, len(log.Commits)), known: map[string][]match{}}
 	for i := range log.Commits {
 		hash := log.Commits[i].Hash
-		numbers.sorted[i] = shortHash{shortBits(checkOf(hash), bucketOf(hash)), int32(i)}
+		view.sorted[i] = shortHash{shortBits(checkOf(hash), bucketOf(hash)), int32(i)}
 	}
-	slices.SortFunc(numbers.sorted, func(a, b shortHash) int { return cmp.Compare(a.bits, b.bits) })
-	x.numbers.Store(numbers)
-	return numbers
+	slices.SortFunc(view.sorted, func(a, b shortHash) int { return cmp.Compare(a.bits, b.bits) })
+	x.view.Store(view)
+	return view
 }
 
-// credit adds a hit's score to its document's. It may have none, since another
+// appendMatches appends a hit's document. It may have none, since another
 // worker's clone may be ahead of this log. Among a million commits, about one
 // pair shares its bits, and then each is credited for both.
-func (n *commitNumbers) credit(scores []float32, field Field, h hit, scale float32) {
+func (v *logView) appendMatches(matches []match, field Field, h hit, scale float32) []match {
 	bits := shortBits(int64(h[hitCheck]), int(h[hitBucket]))
 	score := float32(h[hitScore]) / scale
-	file := int(h[hitFile])
-	i, _ := slices.BinarySearchFunc(n.sorted, bits, func(s shortHash, bits int64) int { return cmp.Compare(s.bits, bits) })
-	for ; i < len(n.sorted) && n.sorted[i].bits == bits; i++ {
-		number := n.sorted[i].commit
-		commit := &n.log.Commits[number]
+	file := int32(h[hitFile])
+	i, _ := slices.BinarySearchFunc(v.sorted, bits, func(s shortHash, bits int64) int { return cmp.Compare(s.bits, bits) })
+	for ; i < len(v.sorted) && v.sorted[i].bits == bits; i++ {
+		number := v.sorted[i].commit
+		commit := &v.log.Commits[number]
 		switch {
 		case field != File:
-			scores[number] += score
-		case file >= 0 && file < len(commit.Files):
-			scores[int(commit.FirstFile)+file] += score
+			matches = append(matches, match{number, score})
+		case file >= 0 && int(file) < len(commit.Files):
+			matches = append(matches, match{commit.FirstFile + file, score})
 		}
+	}
+	return matches
+}
+
+func (v *logView) recall(q Query) ([]match, bool) {
+	key := fmt.Sprint(q)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	matches, ok := v.known[key]
+	return matches, ok
+}
+
+// remember keeps the first queries and not the last, since a batch repeats them in the same order.
+func (v *logView) remember(q Query, matches []match) {
+	key := fmt.Sprint(q)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.remembered < mostRemembered {
+		v.known[key] = slices.Clone(matches)
+		v.remembered += len(matches) + len(q.Terms)
 	}
 }

@@ -121,34 +121,64 @@ func (x *elasticIndex) checkedSearch(ctx context.Context, want int64, searches .
 
 func (x *elasticIndex) Search(ctx context.Context, log *commits.Log, queries ...Query) ([][]float32, error) {
 	x.expected.Store(documents(log))
+	view := x.viewOf(log)
+	found := make([][]match, len(queries))
+	var fresh []Query
+	var places []int
+	for i, q := range queries {
+		var known bool
+		found[i], known = view.recall(q)
+		if !known && len(q.Terms) > 0 && len(log.Commits) > 0 {
+			fresh = append(fresh, q)
+			places = append(places, i)
+		}
+	}
+	answers, err := x.ask(ctx, view, fresh)
+	if err != nil {
+		return nil, x.wrap("search", err)
+	}
+	for i, matches := range answers {
+		found[places[i]] = matches
+		view.remember(fresh[i], matches)
+	}
 	scores := make([][]float32, len(queries))
+	for i, q := range queries {
+		scores[i] = make([]float32, q.Field.Documents(log))
+		for _, m := range found[i] {
+			scores[i][m.document] += m.score
+		}
+	}
+	return scores, nil
+}
+
+// ask sends queries to the cluster. One with many terms takes several searches, which may each match a document.
+func (x *elasticIndex) ask(ctx context.Context, view *logView, queries []Query) ([][]match, error) {
+	if len(queries) == 0 {
+		return nil, nil
+	}
 	var searches []object
 	var owners []int // the query that each search is part of
 	for i, q := range queries {
-		scores[i] = make([]float32, q.Field.Documents(log))
 		for terms := range slices.Chunk(q.Terms, elasticClauses) {
 			searches = append(searches, x.bestOf(q, terms))
 			owners = append(owners, i)
 		}
 	}
-	if len(log.Commits) == 0 || len(searches) == 0 {
-		return scores, nil
-	}
-	replies, err := x.checkedSearch(ctx, documents(log), append(searches, x.scaleSearch())...)
+	replies, err := x.checkedSearch(ctx, documents(view.log), append(searches, x.scaleSearch())...)
 	if err != nil {
-		return nil, x.wrap("search", err)
+		return nil, err
 	}
 	scale, err := replies[len(searches)].scale()
 	if err != nil {
-		return nil, x.wrap("search", err)
+		return nil, err
 	}
-	numbers := x.numbersOf(log)
+	matches := make([][]match, len(queries))
 	for i, owner := range owners {
 		for _, found := range replies[i].Hits.Hits {
-			numbers.credit(scores[owner], queries[owner].Field, found.Sort, scale)
+			matches[owner] = view.appendMatches(matches[owner], queries[owner].Field, found.Sort, scale)
 		}
 	}
-	return scores, nil
+	return matches, nil
 }
 
 // bestOf searches for the documents that best match some of a query's terms.

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -109,9 +110,29 @@ func TestOneFailedSearchFailsThemAllUnlessTheServerWasBusy(t *testing.T) {
 	add(t, x, log, docs)
 	for code, fails := range map[int32]bool{http.StatusTooManyRequests: false, http.StatusInternalServerError: true} {
 		status.Store(code)
-		_, err := x.Search(t.Context(), log, lexical.Query{Terms: []token.Term{term(0)}})
+		_, err := x.Search(t.Context(), log, lexical.Query{Terms: []token.Term{term(int(code))}})
 		if (err != nil) != fails {
 			t.Errorf("status %d gives %v", code, err)
+		}
+	}
+}
+
+func TestARepeatedSearchIsSentOnlyAfterAWrite(t *testing.T) {
+	var requests atomic.Int32
+	o := guarded(t, func(http.ResponseWriter, *http.Request) bool {
+		requests.Add(1)
+		return false
+	})
+	log, docs := history(8, 5)
+	x := must(lexical.DialElastic(t.Context(), o)).Index("a")
+	for range 2 {
+		add(t, x, log, docs)
+		requests.Store(0)
+		query := lexical.Query{Terms: []token.Term{term(0), term(1), term(2)}}
+		first := must(x.Search(t.Context(), log, query))
+		second := must(x.Search(t.Context(), log, query))
+		if requests.Load() != 1 || !slices.Equal(first[0], second[0]) {
+			t.Errorf("%d requests gave %v and %v", requests.Load(), first, second)
 		}
 	}
 }

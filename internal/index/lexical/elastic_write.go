@@ -34,8 +34,8 @@ type elasticIndex struct {
 	alias, id string
 	// expected counts the documents of the last log seen, for Frequencies, which is given none.
 	expected atomic.Int64
-	// numbers is for the last log that was searched.
-	numbers atomic.Pointer[commitNumbers]
+	// view is of the last log that was searched, until the index changes.
+	view atomic.Pointer[logView]
 }
 
 func (x *elasticIndex) wrap(action string, err error) error {
@@ -221,6 +221,7 @@ func (x *elasticIndex) send(ctx context.Context, body bulkBody) (again bulkBody,
 
 // Flush only refreshes: the cluster syncs its log before it answers a write.
 func (x *elasticIndex) Flush(ctx context.Context) error {
+	x.view.Store(nil)
 	var reply shardReport
 	err := x.e.call(ctx, nil, &reply, func(io.Reader) esapi.Request {
 		return esapi.IndicesRefreshRequest{Index: []string{x.alias}, IgnoreUnavailable: new(true)}
