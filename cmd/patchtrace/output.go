@@ -15,7 +15,7 @@ type outputFlags struct {
 	Format    string `group:"Output" placeholder:"FORMAT" enum:"text,json,osv,cve" default:"text" help:"text (a table), or one a line: json (results), osv (OSV records) or cve (CVE JSON 5 ADP containers). Default: ${default}."`
 	Out       string `group:"Output" placeholder:"DIR" help:"Write a file per advisory there, and print its path."`
 	Explain   bool   `group:"Output" help:"In text, give the reasons for every candidate, not just the leading ones."`
-	OSVFound  bool   `group:"Output" name:"osv-found" help:"In osv, also give a range to a fix that only the ranker vouches for."`
+	OSVFound  bool   `group:"Output" name:"osv-found" help:"In osv, also give a range to a fix that only the ranker vouches for, and use the traced start."`
 	OSVGitHub bool   `group:"Output" name:"osv-github" help:"In osv, write the file for a pull request to GitHub's advisory database."`
 	CVEOrg    cveOrg `group:"Output" name:"cve-org" placeholder:"UUID" help:"In cve, your organization's id in the CVE Program. Default: a placeholder."`
 }

@@ -84,16 +84,23 @@ func table(r result.Result, explain bool) string {
 		}
 		row(i+1, confidence(c), abbreviate(c.Commit), date, firstRelease(c), clip(c.Subject, maxSubject))
 		p.wrap(indent, c.URL)
-		if explain || i < leading || c.Linked || c.Confirmed {
+		if explain || i < leading || c.Linked || c.Confirmed || c.Doubt != nil {
 			p.reasons(indent, c)
 		}
 	}
+	p.affected(r.Affected, explain)
 	return p.String()
 }
 
 func (p *page) reasons(indent string, c result.Candidate) {
 	for _, note := range c.Evidence {
 		p.wrap(indent+"- ", note.Text)
+	}
+	if c.Doubt != nil {
+		p.wrap(indent+"- ", c.Doubt.Text)
+	}
+	if c.Unmerged {
+		p.wrap(indent+"- ", "only on a topic branch")
 	}
 	if c.Partial {
 		p.wrap(indent+"- ", "a part of the fix: another candidate builds on it")
@@ -106,7 +113,7 @@ func (p *page) reasons(indent string, c result.Candidate) {
 		p.wrap(indent+"- changes ", files)
 	}
 	for _, e := range c.Equivalents {
-		p.line("%s= %s %s%s", indent, e.Kind, cmp.Or(e.URL, abbreviate(e.Commit)), inBrackets(strings.Join(e.Releases, ", ")))
+		p.line("%s= %s %s%s", indent, equivalentKind(e), cmp.Or(e.URL, abbreviate(e.Commit)), inBrackets(strings.Join(e.Releases, ", ")))
 	}
 	for i, part := range c.Parts {
 		p.line("%s+ part %d of %d: %s %s", indent, i+1, len(c.Parts), abbreviate(part.Commit), clip(part.Subject, maxSubject))
@@ -143,6 +150,8 @@ func confidence(c result.Candidate) string {
 	switch {
 	case c.Confirmed:
 		return "confirmed"
+	case c.Doubt != nil:
+		return "doubted"
 	case c.Unverified:
 		return "unverified"
 	case c.Linked:

@@ -83,8 +83,7 @@ func (q *inquiry) screenLinks() {
 // most often in it: the link was that release's notes or version.
 func (d doubtedLink) hint(a advisory.Advisory, v *View) advisory.Advisory {
 	releases := v.history().Releases().Releases(d.commit)
-	statesFix := slices.ContainsFunc(a.Ranges, func(r advisory.Range) bool { return r.Fixed != "" })
-	if d.reason.Kind == result.DoubtNoCode && len(releases) > 0 && !statesFix {
+	if d.reason.Kind == result.DoubtNoCode && len(releases) > 0 && !statesFix(a) {
 		a.Ranges = append(slices.Clone(a.Ranges), advisory.Range{Fixed: releases[0]})
 	}
 	return a

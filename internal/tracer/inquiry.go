@@ -81,7 +81,11 @@ func (q *inquiry) candidates(ctx context.Context, req ranking.Request) ([]candid
 	}
 	var list []candidate
 	for _, c := range ranked {
-		if members := q.undoubted(membersOf(c)); len(members) > 0 {
+		members := q.undoubted(membersOf(c))
+		if slices.ContainsFunc(q.links, func(l link) bool { return slices.Contains(members, l.commit) }) {
+			members = q.withoutFragments(members)
+		}
+		if len(members) > 0 {
 			list = append(list, q.newCandidate(members, c))
 		}
 	}

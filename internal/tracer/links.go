@@ -70,7 +70,11 @@ func (q *inquiry) checkReleases(fixes []candidate) {
 	for _, c := range fixes {
 		commits = append(commits, c.members...)
 	}
-	for _, b := range ranking.Bounds(q.advisory) {
+	stated := q.advisory
+	if statesFix(stated) {
+		stated = advisory.Advisory{Ranges: stated.Ranges} // beside ranges, a version in prose is mostly noise
+	}
+	for _, b := range ranking.Bounds(stated) {
 		mayHold := func(c int32) bool {
 			holds, known := q.history().Releases().Holds(b, c)
 			return holds || !known

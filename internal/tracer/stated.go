@@ -63,6 +63,10 @@ func statedRanges(a advisory.Advisory) []result.Range {
 	return ranges
 }
 
+func statesFix(a advisory.Advisory) bool {
+	return slices.ContainsFunc(a.Ranges, func(r advisory.Range) bool { return r.Fixed != "" })
+}
+
 // statement reads the advisory's ranges as releases of the package that a commit changes.
 func (q *inquiry) statement(commit int32) affected.Statement {
 	return affected.NewStatement(q.history().Releases(), commit, q.advisory.Ranges)

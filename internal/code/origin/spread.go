@@ -13,8 +13,10 @@ const maxBranches = 32
 
 // Spread is where a flaw began on every branch.
 type Spread struct {
-	// First is the origin on the fix's own branch.
+	// First is the oldest origin on any branch that was fixed.
 	First Origin
+	// own is the origin on the fix's own branch.
+	own Origin
 	// Starts are the commits that brought the flaw to any branch. There are none if it was always there.
 	Starts []int32
 }
@@ -41,16 +43,24 @@ func TraceAll(h *tracking.History, statement affected.Statement, steps []affecte
 	if len(origins) == 0 {
 		return Spread{}, false
 	}
-	s := Spread{First: slices.MinFunc(origins, func(a, b Origin) int { return h.ByAge(a.Commit, b.Commit) })}
+	s := Spread{First: origins[0]}
 	for _, o := range origins {
-		s.Starts = append(s.Starts, o.Commit)
+		s.add(h, o)
 	}
+	s.own = s.First
 	ok := s.addFixedBranches(h, q, steps)
 	s.addOtherBranches(h, statement, slices.Concat(steps...))
 	if slices.ContainsFunc(s.Starts, func(c int32) bool { return h.Parent(c) < 0 }) {
 		s.Starts = nil
 	}
 	return s, ok
+}
+
+func (s *Spread) add(h *tracking.History, o Origin) {
+	s.Starts = append(s.Starts, o.Commit)
+	if h.ByAge(o.Commit, s.First.Commit) < 0 {
+		s.First = o
+	}
 }
 
 // forkOf returns the newest commit on a fix's line that a revision holds.
@@ -68,14 +78,14 @@ func (s *Spread) addFixedBranches(h *tracking.History, q Question, steps []affec
 			}
 			q.From = commit
 			q.Fix = commit
-			if h.Parent(commit) >= 0 && s.First.Has(h.Parent(commit)) {
-				q.Fix = s.First.tracker.Commit
+			if h.Parent(commit) >= 0 && s.own.Has(h.Parent(commit)) {
+				q.Fix = s.own.tracker.Commit
 			}
 			o, ok := Trace(h, q)
 			if !ok {
 				return false
 			}
-			s.Starts = append(s.Starts, o.Commit)
+			s.add(h, o)
 		}
 	}
 	return true
@@ -84,8 +94,8 @@ func (s *Spread) addFixedBranches(h *tracking.History, q Question, steps []affec
 // addOtherBranches looks for the flawed code at the end of each other line of releases.
 func (s *Spread) addOtherBranches(h *tracking.History, statement affected.Statement, fixes []int32) {
 	const lead = 180 * 24 * 60 * 60 // a flaw may reach an old branch first
-	since := h.Log.Commits[s.First.Commit].CommitTime - lead
-	past := h.Ancestors(s.First.Commit)
+	since := h.Log.Commits[s.own.Commit].CommitTime - lead
+	past := h.Ancestors(s.own.Commit)
 	var others []int32
 	for _, r := range statement.Releases {
 		if r.Time >= since && !past.Has(r.Commit) && !slices.ContainsFunc(s.Starts, r.Holds) && !slices.ContainsFunc(fixes, r.Holds) {
@@ -97,8 +107,8 @@ func (s *Spread) addOtherBranches(h *tracking.History, statement affected.Statem
 		case h.HoldsAny(tip, s.Starts):
 		case i >= maxBranches:
 			s.Starts = append(s.Starts, tip)
-		case s.First.Has(tip):
-			s.Starts = append(s.Starts, h.Since(tip, func(c int32) bool { return !past.Has(c) && s.First.Has(c) }))
+		case s.own.Has(tip):
+			s.Starts = append(s.Starts, h.Since(tip, func(c int32) bool { return !past.Has(c) && s.own.Has(c) }))
 		}
 	}
 }
