@@ -146,3 +146,13 @@ func TestThousandsOfReleasesFitInAResult(t *testing.T) {
 		t.Errorf("the last line is %+v", last)
 	}
 }
+
+func TestALongerListOfForbiddenNamesClearsNoRelease(t *testing.T) {
+	s := flawedStory(t)
+	list := "forbidden.add('Bcc')\nforbidden.add('Cc')\n"
+	s.Commit("Forbid headers", gittest.Files{"lib/headers.js": list + "freeze(forbidden)\n"})
+	s.release("1.1.0")
+	s.link(s.Commit("Forbid one more", gittest.Files{"lib/headers.js": list + "forbidden.add('Resent')\nfreeze(forbidden)\n"}))
+	s.release("1.1.1")
+	s.wantMarked(s.answer(), withFound, "1.0.0 1.1.0")
+}

@@ -192,3 +192,16 @@ func TestAConfirmedFixReplacesAWrongLink(t *testing.T) {
 	s.wantDoubt(r, wrong, result.DoubtReplaced)
 	s.wantMarked(r, byDefault, "1.0.0")
 }
+
+func TestAFixLostInALargerChangeStaysTheFixOfItsReleases(t *testing.T) {
+	s := flawedStory(t)
+	s.link(s.write("Check the subject", sender(noLineFeed)))
+	s.release("1.1.0")
+	s.Commit("Import the new theme", gittest.Files{mailer: sender(), "lib/theme.js": "applyPalette(DUSK)\n"})
+	s.release("1.2.0")
+	r := s.answer()
+	if r.Status != result.Linked || !slices.Contains(kinds(r.Warnings), result.DoubtReverted) {
+		t.Errorf("%s, with %v", r.Status, r.Warnings)
+	}
+	s.wantMarked(r, byDefault, "1.0.0 1.2.0")
+}

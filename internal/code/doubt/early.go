@@ -64,6 +64,7 @@ func (s Suspicion) Completes(r Rival) bool {
 		leading   = 3
 		plausible = 0.3
 		sure      = 0.9
+		year      = 365 * 24 * 60 * 60
 	)
 	if !s.InWindow(r.Commit) || NoCode(s.history, r.Commit, false) != "" {
 		return false
@@ -78,7 +79,9 @@ func (s Suspicion) Completes(r Rival) bool {
 	case r.Cited:
 		return sharesFile || r.Rank == 0
 	case reworks || sharesFunction:
-		return r.Confidence >= plausible || r.Rank < leading && reworks
+		// Over years, something is bound to rework any code.
+		soon := s.history.Log.Commits[r.Commit].CommitTime-s.history.Log.Commits[link.Commit].CommitTime < year
+		return r.Confidence >= plausible || r.Rank < leading && reworks && soon
 	}
 	return sharesFile && r.Confidence >= sure
 }

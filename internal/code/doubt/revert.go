@@ -1,6 +1,7 @@
 package doubt
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,7 +80,9 @@ func (r *reverts) suspects() []int32 {
 	list := slices.Concat(firstOf(named, maxRead), firstOf(mirrored, maxRead), firstOf(r.edits, nextEdits))
 	for _, tip := range firstOf(r.history.Tips(r.later(r.commit, r.Revisions)), maxRead) {
 		if r.isFlawed(tip) {
-			list = append(list, r.history.Since(tip, r.isFlawed))
+			// A merge can lose a fix, so the search must not go down its other side.
+			lost := func(c int32) bool { return r.history.Descendants(r.commit).Has(c) && r.isFlawed(c) }
+			list = append(list, r.history.Since(tip, lost))
 		}
 	}
 	list = r.later(r.commit, list)
@@ -106,14 +109,24 @@ func (r *reverts) undoes(commit int32) bool {
 	if !r.isFlawed(commit) || after.Profile.Flawed <= before.Profile.Flawed || before.State() == flaw.Vulnerable {
 		return false
 	}
-	if r.mirrors(commit) {
-		return true
-	}
-	// Settings come and go, and a check that is moved elsewhere leaves the old place as it once was.
-	const left = 0.3
-	isCode := commits.KindOf(r.fix.Change.Probes[0].Path) == commits.Code
-	return isCode && after.Profile.Fixed < left && r.fix.Change.EchoedBy(r.history.Change(commit)) < left
+	return r.mirrors(commit) || r.restores(commit)
 }
+
+// restores tells whether a larger commit puts the code back just as it was before
+// the fix, and nothing in its place. Most that drop a check replace it, or move it.
+func (r *reverts) restores(commit int32) bool {
+	const alike, echo = 0.03, 0.3
+	c := &r.history.Log.Commits[commit]
+	isCode := commits.KindOf(r.fix.Change.Probes[0].Path) == commits.Code
+	asBefore := r.fix.At(commit).Profile.Distance(r.fix.Before(r.fix.Commit).Profile) < alike
+	return isCode && asBefore && len(c.Files) > 0 && !Guards(subjectOf(c.Message)) && r.fix.Change.EchoedBy(r.history.Change(commit)) < echo
+}
+
+var guarding = regexp.MustCompile(`(?i)secur|vulnerab|\bCVE-|\bGHSA-|exploit|attack|inject|traversal|overflow|xss\b|\bx?dos\b|redos|` +
+	`sanit|escap(?:e|ing)\b|validat|authenticat|restrict|refuse|reject|prevent|forbid|disallow`)
+
+// Guards tells whether a message speaks of guarding against a flaw.
+func Guards(message string) bool { return guarding.MatchString(message) }
 
 // names tells whether a message says that it reverts the fix, by hash or by subject.
 func (r *reverts) names(commit int32) bool {

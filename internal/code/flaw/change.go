@@ -140,7 +140,17 @@ func (c *Change) Touches(file string) bool {
 
 // OnlyAdds tells whether the change removes no line.
 func (c *Change) OnlyAdds() bool {
+	return c.everySite(func(s Site) bool { return s.Shape == Inserts || s.Shape == Declares })
+}
+
+// OnlyExtendsLists tells whether the change does nothing but add entries to
+// lists, such as one of forbidden names. The flaw is then older than the list.
+func (c *Change) OnlyExtendsLists() bool {
+	return c.everySite(func(s Site) bool { return s.ListEntry })
+}
+
+func (c *Change) everySite(has func(Site) bool) bool {
 	return !slices.ContainsFunc(c.Probes, func(p *Probe) bool {
-		return slices.ContainsFunc(p.Sites, func(s Site) bool { return s.Shape == Replaces || s.Shape == Deletes })
+		return slices.ContainsFunc(p.Sites, func(s Site) bool { return !has(s) })
 	})
 }

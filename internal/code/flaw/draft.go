@@ -98,6 +98,27 @@ func newDraft(f File) *draft {
 	return d
 }
 
+// extendsList tells whether every added line opens as the line above or below them does.
+func (d *draft) extendsList(e edit) bool {
+	const opening = 3 // tokens
+	var lines []source.Span
+	for _, line := range d.after.Lines() {
+		if line.End >= e.added.Start && line.Start <= e.added.End {
+			lines = append(lines, line)
+		}
+	}
+	openingOf := func(line source.Span) []source.Token {
+		return d.after.Tokens[line.Start:min(line.End, line.Start+opening)]
+	}
+	opensAll := func(neighbour source.Span) bool {
+		return neighbour.Len() > opening && !slices.ContainsFunc(lines[1:len(lines)-1], func(line source.Span) bool {
+			return !slices.Equal(openingOf(line), openingOf(neighbour))
+		})
+	}
+	isCheck := d.after.Tokens[e.added.Start] == source.Word("if")
+	return len(lines) > 2 && !isCheck && (opensAll(lines[0]) || opensAll(lines[len(lines)-1]))
+}
+
 // rewritesCode tells whether any line of code differs, if only in indentation or
 // quotes. Tokens do not show those, but they can matter.
 func (d *draft) rewritesCode() bool {

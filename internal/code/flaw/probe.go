@@ -31,6 +31,8 @@ type Site struct {
 	Shape Shape
 	// Function is the name of the function or type around the site, or "".
 	Function string
+	// ListEntry is true if the fix only adds entries to a list here.
+	ListEntry bool
 	// Weight is the site's say in a verdict.
 	Weight float64
 
@@ -124,6 +126,7 @@ func (p *Probe) addSite(d *draft, e edit, befores, afters []*side) {
 	} else {
 		s.Function = d.after.function(e.added.Start)
 	}
+	s.ListEntry = s.Shape == Inserts && d.extendsList(e)
 	s.Weight = weightOf(s.Shape, e)
 	p.Sites = append(p.Sites, s)
 }

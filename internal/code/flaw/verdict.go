@@ -44,14 +44,7 @@ func (c *Change) tally(readings []Reading, ignored func(*Site, Condition) bool) 
 }
 
 func (c *Change) onlyDeclares() bool {
-	for _, p := range c.Probes {
-		for _, s := range p.Sites {
-			if s.Shape != Declares {
-				return false
-			}
-		}
-	}
-	return true
+	return c.everySite(func(s Site) bool { return s.Shape == Declares })
 }
 
 func (t *Tally) add(condition Condition, weight float64) {

@@ -39,7 +39,7 @@ type Origin struct {
 func Trace(h *tracking.History, q Question) (Origin, bool) {
 	t := h.Track(q.Fix)
 	parent := h.Parent(q.From)
-	if parent < 0 || len(t.Change.Probes) == 0 || t.At(parent).Gone() || t.At(parent).Unread {
+	if parent < 0 || t.Change.OnlyExtendsLists() || t.At(parent).Gone() || t.At(parent).Unread {
 		return Origin{}, false
 	}
 	revisions := forks(h, q)

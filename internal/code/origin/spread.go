@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/code/affected"
+	"github.com/patchtrace/patchtrace/internal/code/doubt"
 	"github.com/patchtrace/patchtrace/internal/code/tracking"
 )
 
@@ -113,10 +114,8 @@ func (s *Spread) addOtherBranches(h *tracking.History, statement affected.Statem
 	}
 }
 
-var (
-	blames = regexp.MustCompile(`(?i)(?:\bfixes:|\b(?:introduced|regress\w*|broken|caused)\s+(?:\w+\s+){0,3}?(?:in|by|from|since|with))\s+(?:commit:?\s+)?([0-9a-f]{7,40})\b`)
-	guards = regexp.MustCompile(`(?i)secur|vulnerab|\bCVE-|\bGHSA-|exploit|attack|inject|traversal|overflow|\bxss\b|\bx?dos\b|redos|sanit|escap(?:e|ing)\b|refuse|reject|prevent|forbid|disallow`)
-)
+var blames = regexp.MustCompile(`(?i)(?:\bfixes:|\b(?:introduced|regress\w*|broken|caused)\s+(?:\w+\s+){0,3}?(?:in|by|from|since|with))` +
+	`\s+(?:commit:?\s+)?([0-9a-f]{7,40})\b`)
 
 // blamed returns the commits that a fix's message says it mends.
 func blamed(h *tracking.History, fix int32) []int32 {
@@ -136,7 +135,7 @@ func separateCauses(h *tracking.History, steps []affected.Step) (fixes []affecte
 	const wrote, longBefore = 0.1, 14 * 24 * 60 * 60
 	for _, step := range steps {
 		c := &h.Log.Commits[step[0]]
-		isCause := !guards.MatchString(c.Message) && slices.ContainsFunc(steps, func(later affected.Step) bool {
+		isCause := !doubt.Guards(c.Message) && slices.ContainsFunc(steps, func(later affected.Step) bool {
 			if h.Log.Commits[later[0]].CommitTime-c.CommitTime < longBefore || !h.Descendants(step[0]).Has(later[0]) {
 				return false
 			}
