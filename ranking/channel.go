@@ -1,13 +1,10 @@
 package ranking
 
 import (
-	"context"
 	"math"
 	"sort"
 
 	"github.com/patchtrace/patchtrace/internal/git/commits"
-	"github.com/patchtrace/patchtrace/internal/index/lexical"
-	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // channel is one score for every commit.
@@ -19,10 +16,6 @@ type channel struct {
 
 // channelDepth is how far ranks are exact. Beyond it they differ by too little to matter.
 const channelDepth = 1000
-
-func (s *search) channel(ctx context.Context, field lexical.Field, terms []token.Term) *channel {
-	return s.newChannel(s.bm25(ctx, field, terms))
-}
 
 func (s *search) newChannel(scores []float32) *channel {
 	return &channel{scores, s.best(scores, channelDepth)}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/model/embedding"
 )
 
@@ -55,8 +54,12 @@ func (s *search) prerank(n int) []hit {
 // rankPaper orders the pre-rank's pool by the paper's nine features.
 func (s *search) rankPaper(ctx context.Context) ([]scored, error) {
 	pool := distinctCommits(s.prerank(paperPool))
-	s.files = s.bm25(ctx, lexical.File, s.query.Terms)
-	paths := s.newEntityPaths(s.bm25(ctx, lexical.File, s.query.EntityTerms))
+	var entityFiles []float32
+	b := s.batch()
+	b.files(s.query.Terms, &s.files)
+	b.files(s.query.EntityTerms, &entityFiles)
+	b.send(ctx)
+	paths := s.newEntityPaths(entityFiles)
 	if s.err != nil || len(pool) == 0 {
 		return nil, s.err
 	}

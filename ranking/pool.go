@@ -23,23 +23,25 @@ type texts struct {
 
 func (s *search) readTexts(ctx context.Context) texts {
 	q := s.query
-	s.files = s.bm25(ctx, lexical.File, q.Terms)
-	file, code := s.bestFiles(s.files)
+	b := s.batch()
+	b.files(q.Terms, &s.files)
 	x := texts{
-		file:          s.newChannel(file),
-		code:          s.newChannel(code),
-		paths:         s.channel(ctx, lexical.Paths, q.Terms),
-		hunks:         s.channel(ctx, lexical.Hunks, q.Terms),
-		headline:      s.channel(ctx, lexical.Message, q.Headline),
-		weakness:      s.channel(ctx, lexical.Message, q.Weakness),
-		remedy:        s.channel(ctx, lexical.Diff, slices.Concat(q.Remedy, without(q.Weakness, q.Remedy))),
-		entityMessage: s.channel(ctx, lexical.Message, q.EntityTerms),
-		entityDiff:    s.channel(ctx, lexical.Diff, q.EntityTerms),
-		entityPaths:   s.channel(ctx, lexical.Paths, q.EntityTerms),
-		entityHunks:   s.channel(ctx, lexical.Hunks, q.EntityTerms),
-		packages:      s.channel(ctx, lexical.Paths, q.PackageTerms),
-		links:         s.channel(ctx, lexical.Message, q.LinkTerms),
+		paths:         b.channel(lexical.Paths, q.Terms),
+		hunks:         b.channel(lexical.Hunks, q.Terms),
+		headline:      b.channel(lexical.Message, q.Headline),
+		weakness:      b.channel(lexical.Message, q.Weakness),
+		remedy:        b.channel(lexical.Diff, slices.Concat(q.Remedy, without(q.Weakness, q.Remedy))),
+		entityMessage: b.channel(lexical.Message, q.EntityTerms),
+		entityDiff:    b.channel(lexical.Diff, q.EntityTerms),
+		entityPaths:   b.channel(lexical.Paths, q.EntityTerms),
+		entityHunks:   b.channel(lexical.Hunks, q.EntityTerms),
+		packages:      b.channel(lexical.Paths, q.PackageTerms),
+		links:         b.channel(lexical.Message, q.LinkTerms),
 	}
+	b.send(ctx)
+	file, code := s.bestFiles(s.files)
+	x.file = s.newChannel(file)
+	x.code = s.newChannel(code)
 	x.blend = s.blend([]weighted{
 		{channel: s.message, weight: 1},
 		{channel: s.diff, weight: 0.4},

@@ -2,12 +2,10 @@ package ranking
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/index/lexical"
 	"github.com/patchtrace/patchtrace/internal/text/query"
-	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
 // search is the state of ranking one advisory.
@@ -40,8 +38,10 @@ type search struct {
 func newSearch(ctx context.Context, m *Models, h *History, src Source, req Request) (*search, error) {
 	s := &search{History: h, models: m, src: src, req: req, query: m.reader.Read(req.Advisory, req.Entities)}
 	s.eligible = h.eligibleFor(req)
-	s.message = s.channel(ctx, lexical.Message, s.query.Terms)
-	s.diff = s.channel(ctx, lexical.Diff, s.query.Terms)
+	b := s.batch()
+	s.message = b.channel(lexical.Message, s.query.Terms)
+	s.diff = b.channel(lexical.Diff, s.query.Terms)
+	b.send(ctx)
 	s.readClock()
 	s.readWindows()
 	s.readReferences()
@@ -62,19 +62,4 @@ func (h *History) eligibleFor(req Request) []bool {
 		}
 	}
 	return eligible
-}
-
-// bm25 searches a field. After a failure it returns zeros, and s.err ends the ranking.
-func (s *search) bm25(ctx context.Context, field lexical.Field, terms []token.Term) []float32 {
-	if len(terms) > 0 && s.err == nil {
-		scores, err := s.src.Search(ctx, field, terms)
-		if err == nil {
-			return scores
-		}
-		s.err = fmt.Errorf("search the index: %w", err)
-	}
-	if field == lexical.File {
-		return make([]float32, s.log.Files)
-	}
-	return make([]float32, len(s.log.Commits))
 }
