@@ -14,9 +14,12 @@ import (
 
 // The terms in which the page and the API ask for lists.
 type (
+	// Query selects rows.
 	Query = listing.Query
-	Page  = listing.Page
-	Row   = listing.Row
+	// Page is a run of rows.
+	Page = listing.Page
+	// Row is a result in brief.
+	Row = listing.Row
 )
 
 // parseQuery reads the parameters that the queue and the API's list share.
