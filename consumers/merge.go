@@ -17,7 +17,8 @@ const (
 	maxIDs = 500
 )
 
-// Merge files records and verdicts in their advisories' dossiers until ctx ends.
+// Merge files records in their advisories' dossiers until ctx ends, and any
+// verdicts that the first release left queued.
 func (w *Workers) Merge(ctx context.Context) {
 	group := workerGroup{Workers: w}
 	for source, q := range w.o.Queues.Records {

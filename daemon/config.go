@@ -41,7 +41,7 @@ const Off = "off"
 // The roles that a process can take.
 const (
 	RolePoll   = "poll"   // poll the feeds, schedule repository polls, look ids up
-	RoleIndex  = "index"  // merge records and verdicts; fetch and index repositories
+	RoleIndex  = "index"  // merge records; fetch and index repositories
 	RoleRank   = "rank"   // rank advisories and publish results
 	RoleNotify = "notify" // tell the chat sinks
 	RoleWeb    = "web"    // serve the review page and the API

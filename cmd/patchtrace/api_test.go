@@ -125,3 +125,26 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	c.call(http.StatusNotFound, "GET /v1/results/{id}", "CVE-2026-9999", "")
 	c.call(http.StatusNotFound, "POST /v1/advisories", "", "CVE-2026-9999")
 }
+
+func TestTheAPIConfirmsACommitThatIsNotMergedYet(t *testing.T) {
+	const id = "CVE-2026-1001"
+	w := newWorld(t)
+	p := w.project("unpack", 10)
+	p.Git("checkout", "--quiet", "--detach")
+	fix := p.fix(id)
+	p.Git("update-ref", "refs/pull/7/head", fix)
+	p.Checkout("main")
+	s := w.serve()
+	w.Put(feedtest.MITRE, p.flaw(id))
+	s.status(id, result.Uncertain)
+
+	verdict := asJSON(t, map[string]string{"commit": fix, "decision": "confirm"})
+	if code, body := s.request(http.MethodPost, "/v1/results/"+id+"/verdicts", verdict); code/100 != 2 {
+		t.Fatalf("status %d: %s", code, body)
+	}
+	s.result(id, "warning of the commit", func(r result.Result) bool {
+		return r.Status == result.Uncertain && len(r.Warnings) > 0 && r.Warnings[0].Kind == "unreachable"
+	})
+	p.Git("merge", "--quiet", "--ff-only", fix)
+	s.status(id, result.Confirmed)
+}

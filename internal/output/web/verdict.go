@@ -97,14 +97,12 @@ func (s *server) judge(ctx context.Context, record Record, given ruling) (result
 	return r.Verdict, err
 }
 
-// admits refuses to confirm a commit at which no range could end.
+// admits refuses to confirm a commit whose change went in as another. One that
+// is on no branch or tag yet is taken, and its result warns until it is merged.
 func (c subject) admits(decision string) error {
-	switch {
-	case c.MergedAs != "" && (decision == result.Confirm || c.Hash == ""):
+	if c.MergedAs != "" && (decision == result.Confirm || c.Hash == "") {
 		refused := refuse(http.StatusConflict, "that commit was never merged itself; its change went in as %s, so judge that", c.MergedAs)
 		return suggestion{refused, []string{c.MergedAs}}
-	case c.Stray && decision == result.Confirm:
-		return refuse(http.StatusConflict, "%s is on no branch or tag, so no release has it", terse.Hash(c.Hash))
 	}
 	return nil
 }
