@@ -98,7 +98,8 @@ func (s *sweeper) sweep(ctx context.Context, mending bool) error {
 		return s.o.Ledger.ReportLostState(ctx, fmt.Sprintf("%d results have lost their records", found.Orphans))
 	}
 	if found.Orphans > 0 && mending {
-		s.o.Logger.Error("some results have lost their records for good, and stand as they are; restore a backup, or submit them again", "results", found.Orphans)
+		s.o.Logger.Error("some results have lost their records, and stand as they are; restore a backup, or submit them again",
+			"results", found.Orphans)
 	}
 	sent := 0
 	for _, id := range found.Suspects {

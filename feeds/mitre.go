@@ -91,7 +91,9 @@ func (m *mitre) Poll(ctx context.Context, cursor string, store func(Batch) error
 	}
 	p := &mitrePoll{mitre: m, poll: state, fetched: map[string]time.Time{}}
 	owed := slices.Sorted(maps.Keys(p.at.Owed))
-	if err := m.alternate(func() error { return p.news(ctx) }, func() (bool, error) { return p.step(ctx, &p.at.Backlog, p.log, true) }); err != nil {
+	news := func() error { return p.news(ctx) }
+	backlog := func() (bool, error) { return p.step(ctx, &p.at.Backlog, p.log, true) }
+	if err := m.alternate(news, backlog); err != nil {
 		return err
 	}
 	return p.collect(ctx, owed)
@@ -171,7 +173,7 @@ func (p *mitrePoll) readEarly(ctx context.Context, runs []delta) error {
 		if i < 0 {
 			i = len(p.at.Early)
 			p.at.Early = append(p.at.Early, mark{Time: run.time})
-			problem := fmt.Errorf("the change log has an entry dated %s, which is unreadable or in the future; it is read all the same", quote(run.dated))
+			problem := fmt.Errorf("the change log has an entry with the unreadable or future date %s; it is read anyway", quote(run.dated))
 			if err := p.save(Batch{Problems: []error{&RecordError{File: p.name, Err: problem}}}); err != nil {
 				return err
 			}

@@ -80,7 +80,8 @@ func (p *mitrePoll) send(ctx context.Context, changes []change) []request {
 		r.change = c
 		r.ID, _ = advisory.ParseID(c.ID)
 		if !advisory.IsCVE(r.ID) {
-			r.batch.Problems = []error{&RecordError{File: p.name, Err: fmt.Errorf("the change log lists %s, which is no CVE id", quote(c.ID))}}
+			problem := fmt.Errorf("the change log lists %s, which is no CVE id", quote(c.ID))
+			r.batch.Problems = []error{&RecordError{File: p.name, Err: problem}}
 			continue
 		}
 		if seen, ok := p.fetched[r.ID]; ok && !seen.Before(c.listed) {

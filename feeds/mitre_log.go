@@ -88,7 +88,8 @@ func parseLog(body []byte) ([]delta, error) {
 	var joined []delta
 	for _, entry := range log {
 		if last := len(joined) - 1; last >= 0 && joined[last].time.Equal(entry.time) {
-			joined[last].news, joined[last].backlog = append(joined[last].news, entry.news...), append(joined[last].backlog, entry.backlog...)
+			joined[last].news = append(joined[last].news, entry.news...)
+			joined[last].backlog = append(joined[last].backlog, entry.backlog...)
 		} else {
 			joined = append(joined, entry)
 		}

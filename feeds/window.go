@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/text/textfile"
 )
 
@@ -19,45 +20,60 @@ var errBarren = fmt.Errorf("goes on for more than the limit of %d MiB without a 
 // in two is kept for the next.
 func (s *sink) text(name string, r io.Reader) {
 	source := textfile.NewReader(r)
-	p := parser{name: name}
-	var window []byte
-	// barren counts the bytes that were read since the last record.
-	barren := 0
-	for found := false; !s.done(); {
-		piece, err := source.Next(windowSize - len(window))
-		p.more = err == nil
-		if err != nil && !errors.Is(err, io.EOF) {
-			// What was read before the fault is still good.
-			defer s.fail(name, describeReadError(err))
-			found = true
+	w := window{parser: parser{name: name}}
+	for !s.done() {
+		piece, readErr := source.Next(windowSize - len(w.held))
+		records, problems, err := w.advance(piece, readErr == nil)
+		s.put(records, problems)
+		// What was read before a fault is still good, but the fault explains the rest.
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			err = describeReadError(readErr)
 		}
-		window = append(window, piece...)
-		used, unreadable := p.readWindow(window)
-		if unreadable != nil {
-			if !found {
-				s.fail(name, unreadable)
-			}
+		if err != nil {
+			s.fail(name, err)
+		}
+		if err != nil || readErr != nil {
 			return
 		}
-		barren += used
-		if len(p.records) > 0 {
-			barren = 0
-		}
-		found = found || len(p.records)+len(p.problems) > 0
-		s.put(p.records, p.problems)
-		switch {
-		case !p.more && !found:
-			s.fail(name, errNoRecords)
-			return
-		case !p.more:
-			return
-		case barren > MaxFileSize:
-			s.fail(name, errBarren)
-			return
-		}
-		p.slide(used)
-		window = window[:copy(window, window[used:])]
 	}
+}
+
+// window is a parser that is given its text piece by piece.
+type window struct {
+	parser
+	// held is the text that the parser has not used yet.
+	held []byte
+	// barren counts the bytes that were used since the last record.
+	barren int
+	// found is true once there was a record or a problem.
+	found bool
+}
+
+// advance reads on with another piece. An error ends the text.
+func (w *window) advance(piece []byte, more bool) (records []advisory.Advisory, problems []error, err error) {
+	w.more = more
+	w.held = append(w.held, piece...)
+	used, err := w.readWindow(w.held)
+	if err != nil {
+		return nil, nil, err
+	}
+	records = w.records
+	problems = w.problems
+	w.slide(used)
+	w.held = w.held[:copy(w.held, w.held[used:])]
+
+	w.found = w.found || len(records)+len(problems) > 0
+	w.barren += used
+	if len(records) > 0 {
+		w.barren = 0
+	}
+	switch {
+	case w.barren > MaxFileSize:
+		err = errBarren
+	case !more && !w.found:
+		err = errNoRecords
+	}
+	return records, problems, err
 }
 
 func describeReadError(err error) error {

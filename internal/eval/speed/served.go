@@ -109,7 +109,7 @@ func memory(pid int, figure string) int {
 	if kilobytes == nil {
 		return 0
 	}
-	return must(strconv.Atoi(string(kilobytes[1]))) * 1024 / 1e6
+	return max(1, must(strconv.Atoi(string(kilobytes[1])))*1024/1e6)
 }
 
 func (s *served) memory() string {

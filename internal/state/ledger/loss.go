@@ -108,8 +108,9 @@ func (l *Ledger) editLosses(ctx context.Context, edit func(*Losses) bool) error 
 // reported the loss of the same streams since a time when they were whole.
 func (l *Ledger) ReportLoss(ctx context.Context, loss Loss, wholeAt time.Time) error {
 	loss.At = time.Now().UTC()
+	isSame := func(known Loss) bool { return known.At.After(wholeAt) && slices.Equal(known.Streams, loss.Streams) }
 	return l.editLosses(ctx, func(all *Losses) bool {
-		if slices.ContainsFunc(*all, func(known Loss) bool { return known.At.After(wholeAt) && slices.Equal(known.Streams, loss.Streams) }) {
+		if slices.ContainsFunc(*all, isSame) {
 			return false
 		}
 		*all = append(*all, loss)
@@ -149,7 +150,9 @@ func (l *Ledger) restartQueuesFor(ctx context.Context, loss Loss) error {
 		}
 		// A sink's new queue would not have the results that wait in its old one.
 		due := overrun
-		if stream == l.work && loss.hit(l.work.Name()) || stream == l.advisories && loss.hit(l.advisories.Name(), l.state.Name()) {
+		lostJobs := stream == l.work && loss.hit(l.work.Name())
+		lostRecords := stream == l.advisories && loss.hit(l.advisories.Name(), l.state.Name())
+		if lostJobs || lostRecords {
 			due = all
 		}
 		for _, consumer := range due {

@@ -108,7 +108,12 @@ type term struct {
 }
 
 func (t *table) newFilter(q Query) filter {
-	f := filter{repositories: t.repositories.which(keyFilter(q.Repository)), forbidden: outdated, since: q.Since.UnixMicro(), until: math.MaxInt64}
+	f := filter{
+		repositories: t.repositories.which(keyFilter(q.Repository)),
+		forbidden:    outdated,
+		since:        q.Since.UnixMicro(),
+		until:        math.MaxInt64,
+	}
 	if q.Judged {
 		f.required |= judged
 	}
@@ -120,8 +125,9 @@ func (t *table) newFilter(q Query) filter {
 	}
 	words := splitWords(searchWordOf(q.About.Package) + " " + q.Search)
 	for _, word := range words[:min(len(words), maxTerms)] {
-		hash, isHash := parseHashPrefix(word)
-		f.terms = append(f.terms, term{inWords: t.words.holding(word, len(t.entries)), inID: strings.ToUpper(word), hash: hash, isHash: isHash})
+		next := term{inWords: t.words.holding(word, len(t.entries)), inID: strings.ToUpper(word)}
+		next.hash, next.isHash = parseHashPrefix(word)
+		f.terms = append(f.terms, next)
 	}
 	return f
 }
