@@ -16,8 +16,8 @@ import (
 
 const (
 	// Each host is sent this many requests a second, after a burst.
-	usualPace  rate.Limit = 2
-	usualBurst            = 20
+	usualPace  = 2
+	usualBurst = 20
 
 	// A host that names no time is left alone for firstPause, and twice as long each time again.
 	firstPause   = 2 * time.Second

@@ -22,10 +22,10 @@ type cache struct {
 	ring        object // ring.older is the newest object, and ring.newer the oldest
 	size, limit int
 	// sweeping means that objects are wanted in the order of their deltas, and then no more.
-	sweeping bool
-	epoch       uint64
-	spare       [128][]*object // by size class
-	spareSize   int
+	sweeping  bool
+	epoch     uint64
+	spare     [128][]*object // by size class
+	spareSize int
 }
 
 // objectOverhead is about what an object costs besides its data.

@@ -10,7 +10,7 @@ func (r *Repo) Partial() bool { return r.partial }
 
 // Lacks reports whether either side of a change is absent, without reading it.
 func (r *Repo) Lacks(c *Change) bool {
-	return c.HasDiff() && !(r.holds(&c.Old) && r.holds(&c.New))
+	return c.HasDiff() && (!r.holds(&c.Old) || !r.holds(&c.New))
 }
 
 // holds is true also of the zero hash, which stands for no file.
