@@ -191,3 +191,35 @@ func TestPatchAnOldBranch(t *testing.T) {
 		t.Errorf("after the patch: %+v", f)
 	}
 }
+
+func TestAFixThatBringsARefactoringAlongClearsNoBranchThatHasOnlyThat(t *testing.T) {
+	w := newWorld(t)
+	p := project{gittest.NewAt(t, filepath.Join(w.mirror, "example", "codec")), forge + "example/codec"}
+	const refactoring = "\tif (stream_is_closed(in) || frame_is_busy(out))\n\t\treturn report_state(in, out, FRAME_NOT_READY);\n" +
+		"\tcount_frame(in->statistics, out->kind, length);\n\tif (length == 0%s)\n\t\treturn FRAME_BAD_LENGTH;\n"
+	write := func(message, lines string) string {
+		return p.Commit(message, gittest.Files{"src/decode.c": fmt.Sprintf(decoder, "out->start", lines)})
+	}
+	write("Add a decoder", "")
+	p.release("1.0.0")
+	write("Check the stream's state", fmt.Sprintf(refactoring, ""))
+	p.release("2.0.0")
+	fix := write("Bound a frame's length", fmt.Sprintf(refactoring, " || length > MAX_PAYLOAD"))
+	p.release("2.0.1")
+	p.Branch("stable", "v1.0.0")
+	stableFix := write("Mend the overflow", fmt.Sprintf(refactoring, " || length > MAX_PAYLOAD"))
+	p.release("1.0.1")
+	p.Checkout("main")
+	record := feedtest.Record{ID: overflowID, References: []string{p.url + "/commit/" + stableFix, p.url + "/commit/" + fix}}
+
+	for ref, want := range map[string]result.State{"v2.0.0": result.Vulnerable, "v2.0.1": result.Fixed, "v1.0.1": result.Fixed} {
+		if f := w.ask("check", record, "--ref", ref, "--format", "json").finding(t); f.State != want {
+			t.Errorf("%s: %+v", ref, f)
+		}
+	}
+	for ref, want := range map[string]string{"v2.0.0": fix, "v1.0.0": stableFix} {
+		if got := w.ask("patch", record, "--onto", ref); got.code != exitDone || !strings.HasPrefix(got.stdout, "From "+want) {
+			t.Errorf("onto %s: %+v", ref, got)
+		}
+	}
+}

@@ -54,7 +54,7 @@ func TestFollowMyDependencies(t *testing.T) {
 	}
 	use("2.0.0")
 	message := w.awaitMessage(affecting)
-	for _, want := range []string{"example 2.0.0 is affected; upgrade to 2.0.1", "v1.0.1, v2.0.1", `"standing":"affected"`} {
+	for _, want := range []string{"example 2.0.0 is affected; upgrade to 2.0.1", "1.0.1, 2.0.1", `"standing":"affected"`} {
 		if !strings.Contains(message, want) {
 			t.Errorf("%q is missing from %s", want, message)
 		}

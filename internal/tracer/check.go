@@ -153,7 +153,8 @@ func byRepository(checks []*check) [][]*check {
 // readFixes gives a check the fix of each branch that has one of its own.
 func (v *View) readFixes(reader *objects.Reader, c *check) error {
 	c.fixes = nil
-	for _, changes := range lineage.Arrange(v.log, v.changesOf(c.Result.Fixes(), cut{inParts: true, wholeMerges: true})) {
+	steps := v.changesOf(c.Result.Fixes(), cut{inParts: true, wholeMerges: true})
+	for _, changes := range lineage.Complete(lineage.Arrange(v.log, steps)) {
 		parts := make([][]*flaw.Change, len(changes))
 		for i, change := range changes {
 			for _, commit := range change {

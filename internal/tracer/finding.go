@@ -59,9 +59,13 @@ func concludeAll(checks []*check, found []flaw.Finding, closed []string) {
 	}
 }
 
-// mostTelling chooses among the findings on alternative fixes.
+// mostTelling chooses among the findings on alternative fixes. One branch's fix
+// may bring along code that another has already, so only the whole of it outweighs a flaw.
 func mostTelling(found []flaw.Finding) flaw.Finding {
-	order := []flaw.State{flaw.Fixed, flaw.Vulnerable, flaw.Unknown, flaw.NotAffected}
+	if i := slices.IndexFunc(found, func(f flaw.Finding) bool { return f.Verbatim }); i >= 0 {
+		return found[i]
+	}
+	order := []flaw.State{flaw.Vulnerable, flaw.Fixed, flaw.Unknown, flaw.NotAffected}
 	return slices.MinFunc(found, func(a, b flaw.Finding) int {
 		return slices.Index(order, a.State) - slices.Index(order, b.State)
 	})

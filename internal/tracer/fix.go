@@ -105,7 +105,7 @@ func (v *View) changesOf(fixes []result.Candidate, how cut) []lineage.Change {
 		for _, change := range v.stepsOf(c, how) {
 			listed := slices.ContainsFunc(changes, func(known lineage.Change) bool { return slices.Contains(known, change[0]) })
 			if !listed {
-				changes = append(changes, change)
+				changes = append(changes, change.Final(v.log))
 			}
 		}
 	}

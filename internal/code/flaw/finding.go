@@ -14,6 +14,8 @@ type Finding struct {
 	Reason string
 	// Evidence starts with the places that decided the state.
 	Evidence []Evidence
+	// Verbatim is true if the fix is there just as it was written.
+	Verbatim bool
 }
 
 // The kinds of [Evidence].
@@ -60,6 +62,8 @@ func (s *Scanner) find(f *Fix) Finding {
 		return readings
 	})
 	finding := Finding{State: state, Reason: reasonFor(state, shown), Evidence: evidenceOf(state, shown, places)}
+	reworded := func(j judged) bool { return !j.verbatim }
+	finding.Verbatim = state == Fixed && !slices.ContainsFunc(shown, reworded)
 	closelyFlawed := func(j judged) bool { return j.tally.State() == Vulnerable && matchesClosely(j.change, places) }
 	if state == Vulnerable && !slices.ContainsFunc(shown, closelyFlawed) {
 		finding.State = Unknown

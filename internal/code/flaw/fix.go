@@ -63,6 +63,36 @@ func probesOf(changes []*Change) []*Probe {
 type judged struct {
 	change *Change
 	tally  Tally
+	// verbatim is true if the code is just as one side of the change has it.
+	verbatim bool
+}
+
+// rank is lower for a variant that explains the code better. One that is only
+// roughly there may have brought along code that another branch had already.
+func (j judged) rank() int {
+	order := []State{Fixed, Vulnerable, Unknown, NotAffected}
+	rank := slices.Index(order, j.tally.State())
+	if !j.verbatim {
+		rank += len(order)
+	}
+	return rank
+}
+
+// isVerbatim tells whether every site that is there has all the marks of the state's side.
+func (c *Change) isVerbatim(readings []Reading, state State) bool {
+	const all = 0.99
+	for i, p := range c.Probes {
+		for j, site := range p.Sites {
+			r := readings[i].Site(j)
+			mended := r.Condition == Mended && (r.Fixed >= all || len(site.fixed) == 0)
+			flawed := r.Condition == Flawed && r.Flawed >= all && r.Context >= all
+			agrees := mended && state == Fixed || flawed && state == Vulnerable
+			if r.Condition != Absent && !agrees {
+				return false
+			}
+		}
+	}
+	return state == Fixed || state == Vulnerable
 }
 
 // judge gives the state of the code that read describes, and the variant of each part that shows it.
@@ -85,13 +115,14 @@ func (f *Fix) judge(read func(*Change) []Reading) (State, []judged) {
 }
 
 // closest returns the variant that best explains the code: one that is there,
-// else one whose flaw is there, else one that cannot tell.
+// else one whose flaw is there, else one that cannot tell. A verbatim match goes first.
 func (f *Fix) closest(variants []*Change, read func(*Change) []Reading) judged {
-	order := []State{Fixed, Vulnerable, Unknown, NotAffected}
 	var best judged
 	for i, c := range variants {
-		next := judged{c, c.tally(read(c), f.ignores)}
-		if i == 0 || slices.Index(order, next.tally.State()) < slices.Index(order, best.tally.State()) {
+		readings := read(c)
+		next := judged{change: c, tally: c.tally(readings, f.ignores)}
+		next.verbatim = c.isVerbatim(readings, next.tally.State())
+		if i == 0 || next.rank() < best.rank() {
 			best = next
 		}
 	}

@@ -21,10 +21,10 @@ import (
 
 // bench is one run.
 type bench struct {
-	repos, only      string
-	tags             int
-	seed             string
-	vendored, misses bool
+	repos, only               string
+	tags                      int
+	seed                      string
+	inPlace, vendored, misses bool
 
 	tracer *patchtrace.Tracer
 	// counts has the states that each label's trees got.
@@ -38,6 +38,7 @@ func main() {
 	flag.IntVar(&b.tags, "tags", 1, "how many affected tags, and how many safe ones, to draw for each case")
 	flag.StringVar(&b.seed, "seed", "1", "decides which tags are drawn")
 	flag.BoolVar(&b.vendored, "vendored", false, "check a copy of the C sources: in one subfolder, with CRLF and local changes")
+	flag.BoolVar(&b.inPlace, "in-place", false, "read each tag's files from the clone, as --ref does, which spares the export")
 	flag.BoolVar(&b.misses, "misses", false, "print each wrong or unknown answer to standard error")
 	cases := flag.String("cases", "", "JSON Lines with id, repo, description, fixes, affected and safe")
 	data := flag.String("data", "", "the data folder, kept between runs")
@@ -81,26 +82,34 @@ func (b *bench) measure(ctx context.Context, repo string, cases []testCase) (err
 
 	byTag := draw(cases, b.tags, b.seed)
 	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
-		tree, err := export(clone, tag, work)
-		if err == nil && b.vendored {
-			tree, err = vendor(tree, filepath.Join(work, "program"), name)
-		}
+		target, err := b.targetAt(clone, tag, work)
 		if err != nil {
 			return err
 		}
-		if err := b.check(ctx, clone, tree, byTag[tag]); err != nil {
+		if err := b.check(ctx, clone, target, byTag[tag]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *bench) check(ctx context.Context, clone, tree string, questions []question) error {
+func (b *bench) targetAt(clone, tag, work string) (patchtrace.Target, error) {
+	if b.inPlace {
+		return patchtrace.Target{Ref: tag}, nil
+	}
+	tree, err := export(clone, tag, work)
+	if err == nil && b.vendored {
+		tree, err = vendor(tree, filepath.Join(work, "program"), "library")
+	}
+	return patchtrace.Target{Tree: tree}, err
+}
+
+func (b *bench) check(ctx context.Context, clone string, target patchtrace.Target, questions []question) error {
 	var advisories []advisory.Advisory
 	for _, q := range questions {
 		advisories = append(advisories, q.advisory())
 	}
-	found, err := b.tracer.Check(ctx, advisories, patchtrace.Batch{Repo: clone, NoFetch: true}, patchtrace.Target{Tree: tree})
+	found, err := b.tracer.Check(ctx, advisories, patchtrace.Batch{Repo: clone, NoFetch: true}, target)
 	for i, f := range found {
 		q := questions[i]
 		b.counts[q.label][f.State]++

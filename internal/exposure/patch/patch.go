@@ -49,14 +49,18 @@ func (f Fix) Onto(ctx context.Context, onto objects.Commit) (result.Patch, error
 		history = lineage.Ancestors(f.Log, tip)
 	}
 	var best *selection
-	for _, changes := range lineage.Arrange(f.Log, f.Changes) {
+	for _, changes := range lineage.Complete(lineage.Arrange(f.Log, f.Changes)) {
 		chosen := &selection{tree: workTree{reader: f.Reader, root: onto.Tree}}
 		for _, change := range changes {
 			if err := f.choose(ctx, chosen, change, history); err != nil {
 				return result.Patch{}, err
 			}
 		}
-		if best == nil || costOf(chosen.trials...).compare(costOf(best.trials...)) < 0 {
+		merged := !slices.ContainsFunc(changes, func(change lineage.Change) bool { return !history[change[0]] })
+		if merged && len(chosen.trials) == 0 {
+			return chosen.patch(), nil
+		}
+		if best == nil || chosen.beats(best) {
 			best = chosen
 		}
 	}
@@ -88,6 +92,8 @@ func (f Fix) choose(ctx context.Context, chosen *selection, change lineage.Chang
 	// A merged change that applies again, and cannot be undone, was reverted.
 	codeApplies := closest.codeApplies()
 	switch {
+	case slices.ContainsFunc(chosen.trials, func(t trial) bool { return t.commit.Hash == closest.commit.Hash }):
+		// One backport holds several parts.
 	case undoable && (merged || !codeApplies):
 		chosen.note("%s is there already", f.short(change[0]))
 	case merged && !codeApplies:
@@ -132,6 +138,16 @@ func (s *selection) add(t trial) {
 	}
 	s.trials = append(s.trials, t)
 	s.tree = t.tree
+}
+
+// beats prefers a fix that applies to another branch's that only looks to be there.
+func (s *selection) beats(other *selection) bool {
+	own := costOf(s.trials...)
+	others := costOf(other.trials...)
+	if own.conflicts == 0 && others.conflicts == 0 && min(len(s.trials), len(other.trials)) == 0 {
+		return len(s.trials) > 0
+	}
+	return own.compare(others) < 0
 }
 
 func (s *selection) note(format string, args ...any) {

@@ -16,6 +16,20 @@ func (c Change) LedBy(place int) Change {
 	return slices.Concat(c[place:place+1], c[:place], c[place+1:])
 }
 
+// Final drops the equivalents that another builds on, other than by merging
+// them: on that branch they were not enough.
+func (c Change) Final(log *commits.Log) Change {
+	final := slices.Clone(c)
+	for _, later := range c {
+		if len(log.Commits[later].Parents) > 1 {
+			continue
+		}
+		history := Ancestors(log, later)
+		final = slices.DeleteFunc(final, func(earlier int32) bool { return earlier != later && earlier != c[0] && history[earlier] })
+	}
+	return final
+}
+
 // Arrange sorts changes into series. Those that one commit holds together are
 // the parts of one series, oldest first, each led by its commit on that branch.
 // The rest are the fixes of other branches. The first series has the first change.
@@ -44,6 +58,20 @@ func Arrange(log *commits.Log, changes []Change) [][]Change {
 		all = append(all, series)
 	}
 	return all
+}
+
+// Complete drops each series whose changes another has too, with more after
+// them: a branch that stops short of a later part is not known to be fixed.
+func Complete(all [][]Change) [][]Change {
+	within := func(short, long []Change) bool {
+		lacks := func(change Change) bool {
+			return !slices.ContainsFunc(long, func(other Change) bool { return slices.Contains(other, change[0]) })
+		}
+		return len(short) < len(long) && !slices.ContainsFunc(short, lacks)
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(series []Change) bool {
+		return slices.ContainsFunc(all, func(other []Change) bool { return within(series, other) })
+	})
 }
 
 // fullest returns the oldest of the eligible commits that hold the most changes.
