@@ -41,10 +41,12 @@ func Early(h *tracking.History, members []int32, statement affected.Statement) (
 	return s, len(s.spans) > 0
 }
 
-// InWindow tells whether a commit is where the advisory puts the fix, on top of the link.
+// InWindow tells whether a commit is where the advisory puts the fix, on top of
+// the very commit that came early. A backport in an old line is early, but is not followed.
 func (s Suspicion) InWindow(commit int32) bool {
-	return !slices.Contains(s.members, commit) && s.history.HoldsAny(commit, s.members) && slices.ContainsFunc(s.spans, func(span affected.Span) bool {
-		return !span.Last.Holds(commit) && (span.Fixed == nil || span.Fixed.Holds(commit))
+	return !slices.Contains(s.members, commit) && slices.ContainsFunc(s.spans, func(span affected.Span) bool {
+		early := slices.DeleteFunc(slices.Clone(s.members), func(c int32) bool { return !span.Last.Holds(c) })
+		return s.history.HoldsAny(commit, early) && !span.Last.Holds(commit) && (span.Fixed == nil || span.Fixed.Holds(commit))
 	})
 }
 

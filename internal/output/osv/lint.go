@@ -1,7 +1,9 @@
 package osv
 
 import (
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -9,6 +11,7 @@ import (
 // mend makes a record pass the offline checks of osv-linter, which asks for more than the schema does.
 func mend(record *object, r result.Result) {
 	mendNames(record)
+	mendReferences(record)
 	for _, entry := range record.objects("affected") {
 		for _, span := range entry.objects("ranges") {
 			mendRange(span)
@@ -36,6 +39,20 @@ func placeholder(r result.Result) *object {
 		specific.set("products", r.Packages)
 	}
 	return newObject("database_specific", specific)
+}
+
+// mendReferences makes each address a URI. People leave out the scheme, or a percent sign's escape.
+func mendReferences(record *object) {
+	for _, ref := range record.objects("references") {
+		address := ref.text("url")
+		if _, err := url.Parse(address); err != nil {
+			address = strings.ReplaceAll(address, "%", "%25")
+		}
+		if !strings.Contains(address, ":") {
+			address = "https://" + address
+		}
+		ref.set("url", address)
+	}
 }
 
 // mendNames lists each id once among the aliases, upstream and related ones, and never the record's own.

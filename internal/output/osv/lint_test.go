@@ -20,6 +20,10 @@ func TestExportsAreMendedForTheLinter(t *testing.T) {
 			advisory.Advisory{Ranges: []advisory.Range{{Package: npm, Introduced: "1.2", Fixed: "1.2"}}},
 			`"events":[{"introduced":"0"},{"fixed":"1.2"}]`,
 		},
+		"a bad address": {
+			advisory.Advisory{OSV: []byte(`{"id": "CVE-2026-1000", "references": [{"type": "WEB", "url": "example.com/50%"}]}`)},
+			`"https://example.com/50%25"`,
+		},
 		"repeated names": {
 			advisory.Advisory{OSV: []byte(`{"id": "CVE-2026-1000", "aliases": ["A-1", "A-1", "CVE-2026-1000"], "upstream": ["A-1", "B-1"]}`)},
 			`"aliases":["A-1"],"upstream":["B-1"]`,
