@@ -9,6 +9,10 @@ import (
 // maxConfidence leaves room for doubt in whatever no person or link vouches for.
 const maxConfidence = 0.99
 
+// maxForOrigin caps a commit that creates the flawed file. It matches the advisory
+// best of all while there is no fix, and is far likelier the cause.
+const maxForOrigin = 0.5
+
 // setConfidences gives the first group its calibrated chance. Each other gets its
 // share of what is left, plus its chance of being a fix as well, and is sorted by that.
 func (s *search) setConfidences(order []scored) {
@@ -19,6 +23,9 @@ func (s *search) setConfidences(order []scored) {
 	shares := shares(order)
 	logit := s.score(s.req.Ranker+"-confidence", s.confidenceTable(order, shares[0]))[0]
 	first := min(sigmoid(logit), maxConfidence)
+	if s.bringsNamedFile(order[0].members[0].Commit) {
+		first = min(first, maxForOrigin)
+	}
 	// No other may have better odds against the first than its score gives it.
 	scale := min(first/shares[0], (1-first)/max(1-shares[0], 1e-9))
 	for i, share := range shares {

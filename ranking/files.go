@@ -66,6 +66,21 @@ func splitAt(text, separators string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
 }
 
+// bringsNamedFile reports whether a commit creates a file that the advisory names, and changes none that it does.
+func (s *search) bringsNamedFile(c int32) bool {
+	creates := false
+	for _, f := range s.log.Commits[c].Files {
+		if s.named[f.Path] < byLongName || !isSource(f.Kind) {
+			continue
+		}
+		if f.Status != commits.Created {
+			return false
+		}
+		creates = true
+	}
+	return creates
+}
+
 // namedFile returns the commit's file that the advisory names most surely.
 func (s *search) namedFile(c int32) (file int32, sure float64) {
 	for _, f := range s.log.Commits[c].Files {

@@ -34,6 +34,12 @@ func TestRequest(t *testing.T) {
 				t.Errorf("after %v comes %v at %v", shop.members(v, first), shop.members(v, next), next.Confidence)
 			}
 		})
+		t.Run("the commit that brought the flawed file is never sure", func(t *testing.T) {
+			req := ranking.Request{Advisory: overflow, Barred: func(c int32) bool { return c != number("thumbnail") }}
+			if got := confidenceOf("thumbnail", req); got < 0 || got > 0.5 {
+				t.Errorf("it has %v", got)
+			}
+		})
 		t.Run("a barred commit is offered only if pinned", func(t *testing.T) {
 			req := ranking.Request{Advisory: shopFlaw("ticket").advisory, Top: 40}
 			req.Barred = func(c int32) bool { return c == number("xss-backport") }

@@ -28,6 +28,8 @@ import trees
 
 EDGES = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 FOUND = 0.9
+# A smaller model than the shipped one, since the ablation fits it four times for each group.
+ABLATED = trees.SETTINGS["best"] | {"objective": "lambdarank", "num_iterations": 100, "learning_rate": 0.15}
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def ablation(table: tables.Table, groups: list[str]) -> str:
     rows = []
     for group in ("nothing", *(groups or sorted({features.named(name).group for name in table.names}))):
         kept = table.columns({name for name in table.names if features.named(name).group != group}.__contains__)
-        first = trees.places(kept, trees.held_out(kept, trees.SETTINGS["best"])) == 1
+        first = trees.places(kept, trees.held_out(kept, ABLATED)) == 1
         rows.append([group, *(f"{first[chosen].mean():.3f}" for chosen in columns.values())])
     return markdown(["Without", *columns], rows)
 

@@ -51,10 +51,25 @@ def test_folds_never_share_a_project(tmp_path):
 
 def test_softmax_scores_fall_when_no_row_is_right():
     table = parity.made_up_table()
-    params = trees.SETTINGS["best"] | {"num_iterations": 40, "feature_fraction": 1.0, "min_data_in_leaf": 10}
+    params = trees.SETTINGS["best"] | {
+        "objective": "softmax",
+        "num_iterations": 40,
+        "feature_fraction": 1.0,
+        "min_data_in_leaf": 10,
+    }
     assert trees.quality(table, trees.held_out(table, params)) > 0.45  # chance is 0.18
-    unfixed = replace(table, queries=[replace(q, labels=q.labels * 0) for q in table.queries])
-    assert trees.fit(unfixed, params).predict(table.values).max() < 0
+    queries = [replace(q, labels=q.labels * (i % 2)) for i, q in enumerate(table.queries)]
+    unfixed = np.repeat([not q.labels.any() for q in queries], table.lengths())
+    table.values[:, 2] = unfixed
+    scores = trees.fit(replace(table, queries=queries), params).predict(table.values)
+    assert scores[unfixed].max() < 0 < scores[~unfixed].max()
+
+
+def test_joined_models_give_their_mean():
+    table = parity.made_up_table()
+    params = trees.SETTINGS["best"] | {"num_iterations": 5, "min_data_in_leaf": 10}
+    apart = [trees.fit(table, params | {"objective": o}).predict(table.values) for o in ("softmax", "lambdarank")]
+    assert trees.fit(table, params).predict(table.values) == pytest.approx(np.mean(apart, axis=0))
 
 
 def test_order_equals_gos():

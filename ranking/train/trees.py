@@ -13,6 +13,8 @@ from tables import Scores, Table
 
 Params = dict[str, Any]
 
+END = "\nend of trees\n"
+
 COMMON: Params = {
     "verbosity": -1,
     "seed": 1,
@@ -37,15 +39,15 @@ def ranker(rounds: int, rate: float, leaves: int, leaf_size: int, **more: float)
 
 SETTINGS: dict[str, Params] = {
     "pool": ranker(160, 0.1, 24, 50, lambdarank_truncation_level=30),
-    "best": ranker(400, 0.07, 24, 40, extra_trees=True, feature_fraction=0.3) | {"objective": "softmax"},
+    "best": ranker(250, 0.1, 24, 40, extra_trees=True) | {"objective": "both"},
     "paper": ranker(120, 0.08, 20, 50, feature_fraction=0.7, max_bin=255),
     "lead": ranker(60, 0.05, 6, 40, feature_fraction=0.6),
     "also": ranker(60, 0.12, 8, 40, feature_fraction=0.6) | {"objective": "binary"},
 }
 CONFIDENCE: Params = COMMON | {
     "objective": "binary",
-    "num_iterations": 300,
-    "learning_rate": 0.03,
+    "num_iterations": 200,
+    "learning_rate": 0.05,
     "num_leaves": 6,
     "min_data_in_leaf": 60,
     "feature_fraction": 0.4,
@@ -74,7 +76,22 @@ def softmax_loss(table: Table) -> Callable[[Scores, lightgbm.Dataset], tuple[Sco
     return gradients
 
 
+def mean_of(models: list[lightgbm.Booster]) -> lightgbm.Booster:
+    """Joins models of the same features into one that gives their mean score."""
+    blocks = []
+    for model in models:
+        for tree in model.dump_model()["tree_info"]:
+            number = tree["tree_index"]
+            for leaf in range(tree["num_leaves"]):
+                model.set_leaf_output(number, leaf, model.get_leaf_output(number, leaf) / len(models))
+        header, *own = dump(model).removesuffix(END).split("\nTree=")
+        blocks += [block.partition("\n")[2] for block in own]
+    return lightgbm.Booster(model_str=header + "".join(f"\nTree={i}\n{block}" for i, block in enumerate(blocks)) + END)
+
+
 def fit(table: Table, params: Params) -> lightgbm.Booster:
+    if params["objective"] == "both":  # LambdaRank orders better, and softmax knows better when it is sure
+        return mean_of([fit(table, params | {"objective": objective}) for objective in ("softmax", "lambdarank")])
     ranks = params["objective"] == "lambdarank"
     if ranks:
         table = table.where(lambda q: bool(q.labels.any()))
@@ -153,5 +170,5 @@ def search(table: Table, params: Params, trials: int) -> Params:
 def dump(model: lightgbm.Booster) -> str:
     """LightGBM's text format, less the statistics that scoring does not read."""
     unread = ("tree_sizes", "split_gain", "leaf_weight", "leaf_count", "internal_")
-    trees, end, _ = model.model_to_string().partition("\nend of trees")
-    return "\n".join(line for line in trees.split("\n") if not line.startswith(unread)) + end + "\n"
+    trees, _, _ = model.model_to_string().partition(END)
+    return "\n".join(line for line in trees.split("\n") if not line.startswith(unread)) + END
