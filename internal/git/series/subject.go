@@ -49,14 +49,16 @@ func describe(log *commits.Log, commit int32) step {
 
 // continues reports whether a commit carries on an earlier one's work.
 func (s step) continues(earlier step) bool {
-	if undoing.MatchString(s.subject) || undoing.MatchString(earlier.subject) || s.Patch == earlier.Patch {
+	if s.Patch == earlier.Patch || s.namesOtherAdvisory(earlier) || !s.refersTo(earlier) {
 		return false
 	}
-	if s.namesOtherAdvisory(earlier) {
-		return false
-	}
+	return !undoing.MatchString(s.subject) && !undoing.MatchString(earlier.subject)
+}
+
+// refersTo is asked of every neighbour, so its regular expression comes last.
+func (s step) refersTo(earlier step) bool {
 	switch {
-	case followUp.MatchString(s.Message) && strings.Contains(s.Message, earlier.Hash.String()[:shortHash]):
+	case strings.Contains(s.Message, earlier.Hash.String()[:shortHash]) && followUp.MatchString(s.Message):
 		return true
 	case share(s.advisories, earlier.advisories):
 		// Release notes name advisories too.
