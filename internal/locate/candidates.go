@@ -77,10 +77,15 @@ func (q *Question) oddsOf(lead advisory.Lead, matches []products.Match) float64 
 		odds = oddsNamedPassing
 	}
 	known := slices.ContainsFunc(matches, func(m products.Match) bool { return same(m.URL, lead.URL) })
-	if !known && len(matches) > 0 && matches[0].Chance >= minChosen {
+	if !known && slices.ContainsFunc(matches, isKnownProject) {
 		odds *= factorNamesake
 	}
 	return odds
+}
+
+// isKnownProject is false for an address that is only spelt by a habit, and may not exist.
+func isKnownProject(m products.Match) bool {
+	return m.Chance >= minChosen && m.Clue.Kind != clue.Habit
 }
 
 func enterMatches(r *race, matches []products.Match) {

@@ -101,6 +101,32 @@ func TestASpeltAddressFallsIfItsHostDeniesIt(t *testing.T) {
 	}
 }
 
+// fitting is a Cloner to which every repository of one owner is a project, and there are no others.
+type fitting struct{ owner string }
+
+func (f fitting) Inspect(_ context.Context, url string, _ advisory.Advisory) (inspect.Report, error) {
+	if !strings.Contains(url, "/"+f.owner+"/") {
+		return inspect.Report{}, clones.ErrNotFound
+	}
+	return inspect.Report{Project: true, Findings: []inspect.Finding{{Text: "it has the tag", Factor: 10}}}, nil
+}
+
+func TestASpeltAddressDoesNotWeakenTheRecordsOwnLink(t *testing.T) {
+	const linked = "https://github.com/maker/unpack"
+	q := Builtin().Ask(advisory.Advisory{
+		ID:          "CVE-2030-0001",
+		Description: "Path traversal in extractEntry in archive/extract.go before 1.0.1 allows attackers to overwrite files.",
+		References:  []advisory.Reference{{URL: linked}},
+	})
+	known := Known{Lessons: map[string]Lesson{}}
+	for _, key := range q.Keys() {
+		known.Lessons[key] = taught("maker/other")
+	}
+	if c, _ := q.Decide(t.Context(), known, fitting{"maker"}); c.URL != linked || c.Guess() {
+		t.Errorf("got %+v", c)
+	}
+}
+
 // taught is a lesson of one vote for each name, in their order.
 func taught(names ...string) (l Lesson) {
 	for i, name := range names {
