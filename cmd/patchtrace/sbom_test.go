@@ -34,6 +34,8 @@ func TestFollowMyDependencies(t *testing.T) {
 	flaw := func(id, fixed string) feedtest.Record {
 		return feedtest.Record{ID: id, Description: "An overflow.", Fixed: fixed, References: c.record.References}
 	}
+	// A result's evidence may name a sibling, so a message is known by its own id.
+	about := func(id string) string { return `"id":"` + id + `"` }
 	sbom := writeFile(t, "sbom.json", sbomOf("other", "1.0.0"))
 	use := func(version string) {
 		if err := os.WriteFile(sbom, []byte(sbomOf("example", version)), 0o600); err != nil {
@@ -53,7 +55,7 @@ func TestFollowMyDependencies(t *testing.T) {
 		t.Errorf("an advisory of a package that is not in use gives %d", code)
 	}
 	use("2.0.0")
-	message := w.awaitMessage(affecting)
+	message := w.awaitMessage(about(affecting))
 	for _, want := range []string{"example 2.0.0 is affected; upgrade to 2.0.1", "1.0.1, 2.0.1", `"standing":"affected"`} {
 		if !strings.Contains(message, want) {
 			t.Errorf("%q is missing from %s", want, message)
@@ -62,12 +64,12 @@ func TestFollowMyDependencies(t *testing.T) {
 
 	w.Put(feedtest.GitHub, flaw(older, "1.0.1"), feedtest.Record{ID: unfixed, Description: "A hang."})
 	w.Put(feedtest.MITRE, flaw(unrelated, ""))
-	if message := w.awaitMessage(unfixed); !strings.Contains(message, "it is unknown whether") {
+	if message := w.awaitMessage(about(unfixed)); !strings.Contains(message, "it is unknown whether") {
 		t.Errorf("with no fix and no versions: %s", message)
 	}
 	s.result(older, "answered", func(result.Result) bool { return true })
 	s.idle()
-	if told := len(w.told(older)) + len(w.told(unrelated)) + len(w.told(marker)); told > 0 {
+	if told := len(w.told(about(older))) + len(w.told(about(unrelated))) + len(w.told(about(marker))); told > 0 {
 		t.Errorf("%d messages of what does not affect the version in use", told)
 	}
 	listed := newContract(s).call(http.StatusOK, "GET /v1/results?package=Example&version=2.0.0", "", "")
@@ -76,9 +78,9 @@ func TestFollowMyDependencies(t *testing.T) {
 	}
 
 	use("1.0.0")
-	w.awaitMessage(older)
-	if len(w.told(affecting)) != 1 || leaked.Load() {
-		t.Errorf("%d messages of one advisory; leaked a private name: %v", len(w.told(affecting)), leaked.Load())
+	w.awaitMessage(about(older))
+	if len(w.told(about(affecting))) != 1 || leaked.Load() {
+		t.Errorf("%d messages of one advisory; leaked a private name: %v", len(w.told(about(affecting))), leaked.Load())
 	}
 }
 

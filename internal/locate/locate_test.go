@@ -111,7 +111,7 @@ func (f fitting) Inspect(_ context.Context, url string, _ advisory.Advisory) (in
 	return inspect.Report{Project: true, Findings: []inspect.Finding{{Text: "it has the tag", Factor: 10}}}, nil
 }
 
-func TestASpeltAddressDoesNotWeakenTheRecordsOwnLink(t *testing.T) {
+func TestAFilesPathDoesNotWeakenTheRecordsOwnLink(t *testing.T) {
 	const linked = "https://github.com/maker/unpack"
 	q := Builtin().Ask(advisory.Advisory{
 		ID:          "CVE-2030-0001",
@@ -124,6 +124,9 @@ func TestASpeltAddressDoesNotWeakenTheRecordsOwnLink(t *testing.T) {
 	}
 	if c, _ := q.Decide(t.Context(), known, fitting{"maker"}); c.URL != linked || c.Guess() {
 		t.Errorf("got %+v", c)
+	}
+	if c, _ := q.Decide(t.Context(), Known{}, failing{ErrPassing}); c.URL != linked {
+		t.Errorf("with the host out of reach: %+v", c)
 	}
 }
 

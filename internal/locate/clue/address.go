@@ -1,6 +1,7 @@
 package clue
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -97,7 +98,7 @@ func (p *Profile) addSpellings(products []advisory.Product, assigner string) {
 	}
 	for _, name := range p.Names {
 		if owner, rest, ok := strings.Cut(name, "/"); ok {
-			if isPathElement(owner) && isPathElement(rest) {
+			if isPathElement(owner) && isPathElement(rest) && !namesFile(name, products) {
 				add("path "+assigner, strings.ToLower(name), name)
 			}
 			continue
@@ -113,6 +114,12 @@ func (p *Profile) addSpellings(products []advisory.Product, assigner string) {
 	for _, product := range products {
 		addPair("pair", product.Vendor, product.Name, product.Vendor+"/"+product.Name)
 	}
+}
+
+// namesFile tells "archive/extract.go" in a description from a product that is called so.
+func namesFile(name string, products []advisory.Product) bool {
+	isProduct := slices.ContainsFunc(products, func(p advisory.Product) bool { return strings.EqualFold(p.Name, name) })
+	return path.Ext(name) != "" && !isProduct
 }
 
 func isPathElement(name string) bool {
