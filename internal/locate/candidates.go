@@ -140,6 +140,9 @@ func (q *Question) enterLessons(r *race, k Known, matches []products.Match) {
 		for place, s := range k.Lessons[keyOf(c)].standings(q.advisory.ID) {
 			odds := float64(oddsTaught)
 			if c.Kind == clue.Name {
+				if q.linksOnlyOthers(s.url) {
+					continue // two projects may share a name, and the record says which it means
+				}
 				odds = oddsTaughtName
 			}
 			if established || place > 0 {
@@ -151,6 +154,12 @@ func (q *Question) enterLessons(r *race, k Known, matches []products.Match) {
 			r.enter(entrant{url: s.url, reason: ledThere(s.advisories, c), basis: result.ByCatalog, odds: odds})
 		}
 	}
+}
+
+// linksOnlyOthers reports whether the record links repositories, and not this one.
+func (q *Question) linksOnlyOthers(url string) bool {
+	linked := slices.ContainsFunc(q.leads, func(lead advisory.Lead) bool { return same(lead.URL, url) })
+	return len(q.leads) > 0 && !linked
 }
 
 // unknownPackages returns the packages to look up: none if the catalog or a lesson knows one of them.

@@ -130,6 +130,17 @@ func TestAFilesPathDoesNotWeakenTheRecordsOwnLink(t *testing.T) {
 	}
 }
 
+func TestALearnedNameDoesNotReplaceALinkThatIsMissing(t *testing.T) {
+	const linked = "https://github.com/newcomer/unpack"
+	a := product("", "Quillbox")
+	a.References = []advisory.Reference{{URL: linked}}
+	q := Builtin().Ask(a)
+	known := Known{Lessons: map[string]Lesson{q.Keys()[0]: taught("maker/quill")}}
+	if c, _ := q.Decide(t.Context(), known, fitting{"maker"}); c.URL != linked {
+		t.Errorf("got %+v", c)
+	}
+}
+
 // taught is a lesson of one vote for each name, in their order.
 func taught(names ...string) (l Lesson) {
 	for i, name := range names {
