@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -304,7 +306,7 @@ func TestInTheBrowser(t *testing.T) {
 	browser := browsertest.Start(t)
 	shared := newOffice(t)
 	shared.open(t)
-	for name, test := range map[string]func(desk){
+	scenarios := map[string]func(desk){
 		"a second curator is told":             aSecondCuratorIsTold,
 		"a backport's verdict replaces":        aBackportsVerdictReplacesTheFixs,
 		"a wrong link gives way":               aConfirmedFixReplacesAWrongLink,
@@ -326,8 +328,10 @@ func TestInTheBrowser(t *testing.T) {
 		"markdown is shown safely":             markdownIsShownSafely,
 		"a large commit has true totals":       aLargeCommitHasTrueTotals,
 		"a phone shows what matters":           aPhoneShowsWhatMatters,
-	} {
-		t.Run(name, func(t *testing.T) { test(desk{shared, browser.For(t), t}) })
+	}
+	// They share a daemon, so a fixed order keeps a failure repeatable.
+	for _, name := range slices.Sorted(maps.Keys(scenarios)) {
+		t.Run(name, func(t *testing.T) { scenarios[name](desk{shared, browser.For(t), t}) })
 	}
 	for name, test := range map[string]func(desk){
 		"signing out ends the cookie": signingOutEndsTheCookie,
