@@ -78,7 +78,7 @@ func (e evidence) inWindow() float64 {
 
 func (s *search) weigh(commit int32) evidence {
 	c, fix := &s.history.Log.Commits[commit], &s.history.Log.Commits[s.fix.Commit]
-	if len(c.Files) == 0 || c.Files[0].Kind >= commits.Test || saysOtherwise.MatchString(c.Message) && !saysOtherwise.MatchString(fix.Message) {
+	if len(c.Files) == 0 || !c.Files[0].Kind.ShapesProduct() || saysOtherwise.MatchString(c.Message) && !saysOtherwise.MatchString(fix.Message) {
 		return evidence{}
 	}
 	e := evidence{

@@ -73,7 +73,7 @@ func (s Suspicion) Completes(r Rival) bool {
 	}
 	link := s.history.Track(s.members[0])
 	sharesFile := slices.ContainsFunc(s.history.Log.Commits[r.Commit].Files, func(f commits.File) bool {
-		return f.Kind < commits.Test && link.Change.Touches(s.history.Log.Paths[f.Path])
+		return f.Kind.ShapesProduct() && link.Change.Touches(s.history.Log.Paths[f.Path])
 	})
 	reworks := sharesFile && link.Before(r.Commit).Profile.Distance(link.At(r.Commit).Profile) > 0
 	sharesFunction := sharesFile && link.Change.SharesFunction(s.history.Change(r.Commit))

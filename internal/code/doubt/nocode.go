@@ -49,5 +49,5 @@ func NoCode(h *tracking.History, commit int32, tagged bool) string {
 // isOpaque tells whether a file was changed without its lines being read, as a
 // binary, a submodule or a file that was moved.
 func isOpaque(f commits.File) bool {
-	return f.Kind == commits.Generated || f.Kind < commits.Test && f.Added+f.Deleted == 0
+	return f.Kind == commits.Generated || f.Kind.ShapesProduct() && f.Added+f.Deleted == 0
 }

@@ -127,3 +127,6 @@ func set(list string) map[string]bool {
 	}
 	return words
 }
+
+// ShapesProduct reports whether a file of this kind decides what the product does.
+func (k Kind) ShapesProduct() bool { return k == Code || k == Config || k == Dependency }

@@ -25,7 +25,7 @@ func (g *graph) essence(commit int32) int32 {
 		},
 		// Tests and notes often come in commits of their own.
 		func(c *commits.Commit) bool {
-			return len(changes) <= 4 && slices.ContainsFunc(c.Files, func(f commits.File) bool { return f.Kind < commits.Test })
+			return len(changes) <= 4 && slices.ContainsFunc(c.Files, func(f commits.File) bool { return f.Kind.ShapesProduct() })
 		},
 	} {
 		found, count := commit, 0
