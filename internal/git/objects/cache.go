@@ -70,17 +70,18 @@ func (c *cache) allocate(size int) *object {
 	return o
 }
 
-// room is how much may be kept beside o. A sweep needs only the longest chain of
-// deltas; reusing memory that soon keeps it in the processor's cache.
+// room is how much may be kept beside o. A sweep needs only a chain of deltas for
+// each branch; reusing memory that soon keeps it in the processor's cache.
 func (c *cache) room(o *object) int {
 	const (
-		usualChain = 64 // git stops at 50 unless told otherwise
-		least      = 4 << 20
+		usualChain    = 64 // git stops at 50 unless told otherwise
+		usualBranches = 4
+		least         = 16 << 20
 	)
 	if !c.sweeping {
 		return c.limit
 	}
-	return min(c.limit, max(least, usualChain*cap(o.data)))
+	return min(c.limit, max(least, usualBranches*usualChain*cap(o.data)))
 }
 
 // put adds o, and may evict any other object.
