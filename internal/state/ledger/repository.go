@@ -160,10 +160,13 @@ func (l *Ledger) HoldRepository(ctx context.Context, key string, progress func()
 // UnderWay lists the progress of every repository that is being updated.
 func (l *Ledger) UnderWay(ctx context.Context) ([]Progress, error) {
 	var all []Progress
-	err := scan(ctx, l.leases, leasePrefix+"repository.*", 0, func(lease bus.Lease[Progress], _ bus.Message) {
-		if lease.Holder != "" {
+	// A backfill leaves hundreds of freed leases, too many for a request each.
+	err := l.leases.Replay(ctx, leasePrefix+"repository.*", false, func(m bus.Message) error {
+		var lease bus.Lease[Progress]
+		if m.Decode(&lease) == nil && lease.Holder != "" {
 			all = append(all, lease.Note)
 		}
+		return nil
 	})
 	return all, err
 }
