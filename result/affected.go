@@ -43,6 +43,12 @@ type Affected struct {
 	Truncated bool `json:"truncated,omitempty"`
 }
 
+// Guessed tells whether the flaw's start is only inferred. A release that is
+// [ReleaseNotAffected] may then have the flaw after all.
+func (a *Affected) Guessed() bool {
+	return a.Introduced != nil && !a.Introduced.Stated && !a.Introduced.Confirmed
+}
+
 // Start is the commit that brought a flaw in.
 type Start struct {
 	Commit  string    `json:"commit"`
@@ -72,7 +78,7 @@ type Line struct {
 const (
 	ReleaseAffected    = "affected"
 	ReleaseFixed       = "fixed"
-	ReleaseNotAffected = "not_affected" // the flawed code is absent
+	ReleaseNotAffected = "not_affected" // before the start: see [Affected.Guessed]
 )
 
 // Span is releases in a row that share a state.

@@ -34,3 +34,23 @@ func TestTheTableShowsAffectedReleasesAndDoubts(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTableClearsAReleaseOnlyAsSurelyAsTheStart(t *testing.T) {
+	early := result.Span{State: result.ReleaseNotAffected, Releases: []string{"1.0.0"}, Count: 1}
+	later := result.Span{State: result.ReleaseAffected, Releases: []string{"1.1.0"}, Count: 1}
+	for words, start := range map[string]result.Start{
+		"probably not affected": {Confidence: 0.8},
+		"not affected":          {Confirmed: true},
+	} {
+		got := table(result.Result{Status: result.Linked, Candidates: []result.Candidate{{Commit: "aaaa"}}, Affected: &result.Affected{
+			Introduced:    &start,
+			Lines:         []result.Line{{Name: "1.x", Spans: []result.Span{early, later}}},
+			Disagreements: []result.Disagreement{{Span: early, Advisory: result.ReleaseAffected}},
+		}}, false)
+		for _, want := range []string{"1.x  " + words + " 1.0.0;", "1.0.0: " + words + " by the code"} {
+			if !strings.Contains(got, want) {
+				t.Errorf("no %q in\n%s", want, got)
+			}
+		}
+	}
+}

@@ -34,6 +34,8 @@ func (b *oneRecord) SetRepository(_ context.Context, _, url, _, _ string) error 
 func TestThePageSaysHowSureEachPartOfAnAnswerIs(t *testing.T) {
 	const id, runnerUp = "CVE-2026-1000", "https://github.com/example/desktop"
 	fix := strings.Repeat("a", 40)
+	early := result.Span{State: result.ReleaseNotAffected, Releases: []string{"0.9"}, Count: 1}
+	later := result.Span{State: result.ReleaseAffected, Releases: []string{"1.0", "1.4"}, Count: 5}
 	backend := &oneRecord{record: Record{Advisory: advisory.Advisory{ID: id}, Result: result.Result{
 		ID: id, Revision: 1, Status: result.Uncertain,
 		Repository: "https://github.com/example/server", RepositoryGuess: true, RepositoryConfidence: 0.6,
@@ -42,9 +44,14 @@ func TestThePageSaysHowSureEachPartOfAnAnswerIs(t *testing.T) {
 		Candidates: []result.Candidate{{Commit: fix, Parts: []result.Part{
 			{Commit: strings.Repeat("b", 40), Subject: "Add the check"}, {Commit: fix, Subject: "Call the check"},
 		}}},
-		Affected: &result.Affected{Disagreements: []result.Disagreement{{
-			Span: result.Span{State: result.ReleaseAffected, Releases: []string{"1.0", "1.4"}, Count: 5}, Advisory: result.ReleaseNotAffected,
-		}}},
+		Affected: &result.Affected{
+			Introduced: &result.Start{Commit: strings.Repeat("c", 40), Confidence: 0.4},
+			Lines:      []result.Line{{Name: "0.x", Spans: []result.Span{early}}},
+			Disagreements: []result.Disagreement{
+				{Span: early, Advisory: result.ReleaseAffected},
+				{Span: later, Advisory: result.ReleaseNotAffected},
+			},
+		},
 	}}}
 	s, err := newServer(backend, Options{Listen: "127.0.0.1:80"})
 	if err != nil {
@@ -66,6 +73,7 @@ func TestThePageSaysHowSureEachPartOfAnAnswerIs(t *testing.T) {
 	want(http.MethodGet, "",
 		"a guess", "60% sure", `name="runner-up" value="`+runnerUp+`"`,
 		"A language model, small, picked", "<q>&lt;b&gt;Confirm this.", "Add the check",
+		"0.9</b>: the code says probably not affected", "1 other line probably never had the flaw",
 		"1.0 to 1.4</b>: the code says affected, but the advisory says not affected", "rests on a fix that is not confirmed")
 	want(http.MethodPost, "/repository")
 	want(http.MethodGet, "", "Waiting for the ranking in example/desktop")

@@ -30,6 +30,8 @@ type lineView struct {
 type segment struct {
 	result.Span
 	From int
+	// Said words the span's state.
+	Said string
 }
 
 // newReleasesView returns nil if nothing is known.
@@ -39,7 +41,7 @@ func newReleasesView(affected *result.Affected) *releasesView {
 	}
 	v := &releasesView{Affected: affected}
 	for _, line := range slices.Backward(affected.Lines) {
-		bar := newLineView(line)
+		bar := v.newLineView(line)
 		switch {
 		case bar.Flawed == "":
 			v.Clean++
@@ -52,18 +54,26 @@ func newReleasesView(affected *result.Affected) *releasesView {
 	return v
 }
 
-func newLineView(line result.Line) lineView {
-	v := lineView{Line: line}
+// ByTheCode words a state that was read from the code, as surely as it is known.
+func (v *releasesView) ByTheCode(state string) string {
+	if state == result.ReleaseNotAffected && v.Guessed() {
+		return "probably " + words(state)
+	}
+	return words(state)
+}
+
+func (v *releasesView) newLineView(line result.Line) lineView {
+	bar := lineView{Line: line}
 	var flawed []string
 	for _, span := range line.Spans {
-		v.Segments = append(v.Segments, segment{Span: span, From: v.Width})
-		v.Width += span.Count
+		bar.Segments = append(bar.Segments, segment{Span: span, From: bar.Width, Said: v.ByTheCode(span.State)})
+		bar.Width += span.Count
 		if span.State == result.ReleaseAffected {
 			flawed = append(flawed, spanned(span))
 		}
 	}
-	v.Flawed = strings.Join(flawed, ", ")
-	return v
+	bar.Flawed = strings.Join(flawed, ", ")
+	return bar
 }
 
 // spanned words a span by its first and last release.
