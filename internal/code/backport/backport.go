@@ -74,7 +74,10 @@ func (s *search) isOpen(commit int32) bool {
 	if s.past.Has(commit) || s.history.HoldsAny(commit, s.found) {
 		return false
 	}
-	return !slices.ContainsFunc(s.found[len(s.Known):], func(c int32) bool { return s.history.Ancestors(c).Has(commit) })
+	return !slices.ContainsFunc(s.found[len(s.Known):], func(c int32) bool {
+		// A sweeping rewrite can look like the fix because it was built on the real one.
+		return s.history.Log.Commits[c].FileCount <= maxCompared && s.history.Ancestors(c).Has(commit)
+	})
 }
 
 func (s *search) accept(commit int32) {

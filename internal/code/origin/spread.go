@@ -23,9 +23,10 @@ type Spread struct {
 }
 
 // TraceAll traces every step of a fix, on every branch. It reports false if
-// some branch that has the fix gives no origin: no release may then be cleared.
-func TraceAll(h *tracking.History, statement affected.Statement, steps []affected.Step) (Spread, bool) {
-	q := Question{Releases: statement.Releases}
+// the default branch, or one that has the fix, gives no origin: no release may then be cleared.
+// Names are the identifiers that the advisory uses.
+func TraceAll(h *tracking.History, statement affected.Statement, steps []affected.Step, names []string) (Spread, bool) {
+	q := Question{Releases: statement.Releases, Names: names}
 	steps, q.Hints = separateCauses(h, steps)
 	for _, span := range statement.Spans {
 		if span.Previous != nil && span.First != nil {
@@ -54,7 +55,13 @@ func TraceAll(h *tracking.History, statement affected.Statement, steps []affecte
 	if slices.ContainsFunc(s.Starts, func(c int32) bool { return h.Parent(c) < 0 }) {
 		s.Starts = nil
 	}
-	return s, ok
+	return s, ok && s.reachesDefaultBranch(h)
+}
+
+// reachesDefaultBranch is false if the flaw seems to be on maintenance branches alone.
+// Their code nearly always comes from the default branch, in a form that was not recognised.
+func (s *Spread) reachesDefaultBranch(h *tracking.History) bool {
+	return len(s.Starts) == 0 || h.Log.Head < 0 || h.HoldsAny(h.Log.Head, s.Starts)
 }
 
 func (s *Spread) add(h *tracking.History, o Origin) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/code/flaw"
+	"github.com/patchtrace/patchtrace/internal/code/source"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 )
 
@@ -41,6 +42,9 @@ type Sight struct {
 	Profile  flaw.Profile
 	// Unread is true if a file could not be read, so that nothing is sure.
 	Unread bool
+
+	// paths are the files that were read.
+	paths []string
 }
 
 // State judges the revision.
@@ -83,8 +87,9 @@ func (t *Tracker) At(revision int32) *Sight {
 	}
 	s := &Sight{Readings: make([]flaw.Reading, len(t.files))}
 	for i, f := range t.files {
-		reading, readable := t.read(f, revision)
+		reading, paths, readable := t.read(f, revision)
 		s.Readings[i] = reading
+		s.paths = append(s.paths, paths...)
 		s.Unread = s.Unread || !readable
 	}
 	s.Tally = t.Change.Tally(s.Readings)
@@ -102,29 +107,40 @@ func (t *Tracker) Before(commit int32) *Sight {
 }
 
 // read joins what a file's homes hold. If none exists, it tries the namesakes.
-func (t *Tracker) read(f *trackedFile, revision int32) (joined flaw.Reading, readable bool) {
+func (t *Tracker) read(f *trackedFile, revision int32) (joined flaw.Reading, paths []string, readable bool) {
 	const alike = 0.2 // the resemblance from which a namesake is the same file
-	exists := false
 	for _, path := range f.homes {
 		reading, ok := t.readPath(f, path, revision)
 		if !ok {
-			return joined, false
+			return joined, nil, false
 		}
 		if reading != nil {
-			exists = true
+			paths = append(paths, path)
 			joined = joined.Join(*reading)
 		}
 	}
-	if exists || f.probe.Created {
-		return joined, true
+	if len(paths) > 0 || f.probe.Created {
+		return joined, paths, true
 	}
 	for _, path := range f.namesakes {
 		reading, _ := t.readPath(f, path, revision)
 		if reading != nil && (reading.Resemblance >= alike || reading.HoldsAny()) && !t.isAnothers(path) {
-			return *reading, true
+			return *reading, []string{path}, true
 		}
 	}
-	return joined, true
+	return joined, nil, true
+}
+
+// Using returns those of some names that the tracked files use at a revision.
+func (t *Tracker) Using(revision int32, names []string) []string {
+	var tokens []source.Token
+	for _, path := range t.At(revision).paths {
+		blob, _ := t.history.blobAt(revision, path) // it has been read
+		if text := t.history.text(path, blob); text != nil {
+			tokens = append(tokens, text.Tokens...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(tokens, source.Word(name)) })
 }
 
 // isAnothers tells whether a path is one of the change's own files.

@@ -83,16 +83,24 @@ var (
 	piece        = regexp.MustCompile(`[\pL\d_]+`)
 )
 
+// textsOf returns an advisory's distinct texts: as they are written, and cleaned for matching.
+func textsOf(a advisory.Advisory) (prose, cleaned []string) {
+	for _, text := range []string{a.Summary, a.Description, a.Details} {
+		text = strings.TrimSpace(Plain(text[:min(len(text), maxText)]))
+		if text != "" && !slices.Contains(prose, text) {
+			prose = append(prose, text)
+			cleaned = append(cleaned, clean(text))
+		}
+	}
+	return prose, cleaned
+}
+
 // Read prepares an advisory. Entities found by other means may be added.
 func (r *Reader) Read(a advisory.Advisory, entities []string) *Query {
 	q := &Query{Words: map[token.Term]string{}, Pairs: map[token.Term]bool{}}
-	var prose, texts []string
-	for _, text := range []string{a.Summary, a.Description, a.Details} {
-		if text = strings.TrimSpace(Plain(text[:min(len(text), maxText)])); text != "" && !slices.Contains(prose, text) {
-			prose, texts = append(prose, text), append(texts, clean(text))
-		}
-	}
-	q.Prose, q.Text = strings.Join(prose, "\n"), strings.Join(texts, "\n")
+	prose, texts := textsOf(a)
+	q.Prose = strings.Join(prose, "\n")
+	q.Text = strings.Join(texts, "\n")
 
 	products := Set{}
 	for _, m := range product.FindAllStringSubmatch(q.Prose, 20) {
