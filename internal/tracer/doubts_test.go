@@ -1,6 +1,7 @@
 package tracer_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -46,6 +47,23 @@ func TestARevertAfterAReleaseGivesAFurtherRange(t *testing.T) {
 	s.write("Second attempt", sender(noLineFeed))
 	s.release("1.3.0")
 	s.wantMarked(s.answer(), byDefault, "1.0.0 1.2.0")
+}
+
+func TestLandingAgainAfterTheFixedReleaseIsNoSureFix(t *testing.T) {
+	s := flawedStory(t)
+	undone := s.write("Check the subject", sender(noLineFeed))
+	s.write(`Revert "Check the subject"`, sender())
+	s.release("1.1.0")
+	again := s.write("Second attempt", sender(noLineFeed))
+	s.release("1.2.0")
+	s.link(undone)
+	s.state("", "1.1.0")
+	r := s.answer()
+	s.wantFirst(r, again)
+	if r.Status != result.Uncertain {
+		t.Errorf("%s, at %v", r.Status, r.Candidates[0].Confidence)
+	}
+	s.wantMarked(r, byDefault, "")
 }
 
 func TestARevertOnOneBranchLeavesTheLinkStanding(t *testing.T) {
@@ -110,6 +128,26 @@ func TestALinkToTheCauseIsNoFix(t *testing.T) {
 	r := s.answer()
 	s.wantDoubt(r, cause, result.DoubtEarly)
 	s.wantFirst(r, fix)
+}
+
+func TestAnotherProjectsVersionsCastNoDoubt(t *testing.T) {
+	s := flawedStory(t)
+	fix := s.write("Check the subject", sender(noLineFeed))
+	s.release("1.0.1")
+	s.release("2.0.0")
+	s.write("Check the subject for returns", sender(noLineFeed, noReturn))
+	s.release("2.0.1")
+	s.link(fix)
+	s.flaw.References = append(s.flaw.References, advisory.Reference{URL: "https://github.com/example/pager/pull/7"})
+	s.flaw.Ranges = []advisory.Range{
+		{Package: advisory.Package{Ecosystem: "npm", Name: filepath.Base(s.Dir)}, LastAffected: "1.0.0"},
+		{Package: advisory.Package{Ecosystem: "npm", Name: "@example/pager"}, LastAffected: "2.0.0"},
+	}
+	r := s.answer()
+	s.wantFirst(r, fix)
+	if r.Status != result.Linked || len(r.Warnings) > 0 {
+		t.Errorf("%s, with the warnings %v", r.Status, r.Warnings)
+	}
 }
 
 func TestALinkThatTheCodeBearsOutOutweighsTheVersion(t *testing.T) {

@@ -77,11 +77,26 @@ func (q *inquiry) screenReverted(d doubtedLink) {
 	for _, r := range d.reverts {
 		switch {
 		case r.Again >= 0:
-			q.better = append(q.better, betterCommit{r.Again, relandedConfidence, "lands the reverted " + q.short(d.commit) + " again"})
+			q.better = append(q.better, q.relanding(d, r.Again))
 		case r.Successor >= 0:
 			q.better = append(q.better, betterCommit{r.Successor, plausibleConfidence, "the next change to the code that the revert left flawed"})
 		}
 	}
+}
+
+// relanding offers the commit that brought a reverted link back. It is no sure fix if a
+// release that the advisory calls fixed had the link and came before it: that may have been
+// the cause, or the flaw was mended in another way meanwhile.
+func (q *inquiry) relanding(d doubtedLink, again int32) betterCommit {
+	better := betterCommit{again, relandedConfidence, "lands the reverted " + q.short(d.commit) + " again"}
+	spans := q.statement(d.commit).Spans
+	fixedWith := func(commit int32) bool {
+		return slices.ContainsFunc(spans, func(span affected.Span) bool { return span.Fixed != nil && span.Fixed.Holds(commit) })
+	}
+	if fixedWith(d.commit) && !fixedWith(again) {
+		better.confidence = plausibleConfidence
+	}
+	return better
 }
 
 // discountReverted keeps a ranked lead that was undone from being announced as found.

@@ -2,6 +2,7 @@ package tracer
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/code/affected"
@@ -69,8 +70,28 @@ func statesFix(a advisory.Advisory) bool {
 
 // statement reads the advisory's ranges as releases of the package that a commit changes.
 func (q *inquiry) statement(commit int32) affected.Statement {
-	return affected.NewStatement(q.history().Releases(), commit, q.advisory.Ranges)
+	return affected.NewStatement(q.history().Releases(), commit, ownRanges(q.advisory, q.url))
 }
+
+// ownRanges leaves out the ranges of other projects with the same flaw, whose versions may
+// be tags here too. It knows them by packages that are named after the linked repositories.
+func ownRanges(a advisory.Advisory, url string) []advisory.Range {
+	own := lastName(advisory.RepositoryKey(url))
+	isOwn := func(r advisory.Range) bool { return lastName(r.Package.Name) == own }
+	if !slices.ContainsFunc(a.Ranges, isOwn) {
+		return a.Ranges
+	}
+	linked := map[string]bool{}
+	for _, lead := range a.Leads() {
+		linked[lastName(advisory.RepositoryKey(lead.URL))] = true
+	}
+	return slices.DeleteFunc(slices.Clone(a.Ranges), func(r advisory.Range) bool {
+		return !isOwn(r) && linked[lastName(r.Package.Name)]
+	})
+}
+
+// lastName is a repository's or a package's name without its owner, scope or group.
+func lastName(name string) string { return strings.ToLower(name[strings.LastIndexAny(name, "/:")+1:]) }
 
 // statementOrProse falls back on the ends that the advisory's text gives.
 func (q *inquiry) statementOrProse(commit int32) affected.Statement {
