@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/testkit/gittest"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -108,6 +109,24 @@ func TestAFixMergedForwardDoesNotClearALineThatNeedsMore(t *testing.T) {
 	s.state("", "1.0.1")
 	s.state("2.0.0", "2.0.2")
 	s.wantMarked(s.answer(), byDefault, "1.0.0 2.0.0 2.0.1")
+}
+
+func TestAReleaseThatIsAffectedForOnePackageIsNotClearedInSilence(t *testing.T) {
+	for later, warns := range map[string]bool{"example.org/mailer/ui": true, "example.org/mailer/v2": false} {
+		t.Run(later, func(t *testing.T) {
+			s := flawedStory(t)
+			s.link(s.write("Check the subject", sender(noLineFeed)))
+			s.release("1.0.1")
+			s.release("2.0.0")
+			s.flaw.Ranges = []advisory.Range{
+				{Package: advisory.Package{Ecosystem: "Go", Name: "example.org/mailer"}, Fixed: "1.0.1"},
+				{Package: advisory.Package{Ecosystem: "Go", Name: later}, Fixed: "2.0.0"},
+			}
+			if r := s.answer(); slices.Contains(kinds(r.Warnings), "release") != warns {
+				t.Errorf("the warnings are %v", r.Warnings)
+			}
+		})
+	}
 }
 
 func TestABranchNeedsEveryPartOfTheFix(t *testing.T) {

@@ -1,6 +1,7 @@
 package affected
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/patchtrace/patchtrace/advisory"
@@ -9,6 +10,8 @@ import (
 
 // maxSpans bounds the ranges of one advisory that are read.
 const maxSpans = 64
+
+var majorSuffix = regexp.MustCompile(`/v\d+$`)
 
 // Statement is what an advisory says of a repository's releases.
 type Statement struct {
@@ -25,6 +28,8 @@ type Span struct {
 	// First and Last are the final releases at its ends, and Previous the one below a stated start.
 	First, Last, Previous *release.Release
 
+	// pkg is the package's name, less the major version that ends a Go module's.
+	pkg                     string
 	family                  int
 	from, below, upTo, over *release.Version
 	// overShares is how many numbers make a version one of over's line.
@@ -62,6 +67,7 @@ func boundsOf(r advisory.Range) []release.Bound {
 
 func (s Statement) newSpan(index *release.Index, r advisory.Range) (Span, bool) {
 	span := Span{family: -1, below: versionOf(r.Fixed), upTo: versionOf(r.LastAffected), from: versionOf(r.Introduced)}
+	span.pkg = majorSuffix.ReplaceAllString(r.Package.Name, "")
 	for _, b := range boundsOf(r) {
 		i := index.Find(s.Releases, b)
 		if i < 0 || versionOf(b.Version) == nil {
@@ -109,12 +115,16 @@ func versionOf(text string) *release.Version {
 }
 
 // yieldToOlderLines reads "before 1.4 and before 2.3" as two lines, so that 1.5 is not affected.
+// It does not if they are said of two packages, since one may have been fixed later.
 func (span *Span) yieldToOlderLines(all []Span) {
 	if span.from != nil || span.below == nil {
 		return
 	}
 	for _, other := range all {
-		older := other.family == span.family && other.below != nil && other.below.Compare(*span.below) < 0 && !other.below.Shares(*span.below, 2)
+		if other.pkg != span.pkg || other.family != span.family || other.below == nil {
+			continue
+		}
+		older := other.below.Compare(*span.below) < 0 && !other.below.Shares(*span.below, 2)
 		if older && (span.over == nil || other.below.Compare(*span.over) > 0) {
 			span.over = other.below
 			span.overShares = 1
