@@ -58,15 +58,28 @@ func sizeClass(size int) (class, capacity int) {
 
 // allocate returns an object whose data is of the given size, and not cleared.
 func (c *cache) allocate(size int) *object {
+	const roomier = 4 // classes, which is twice the size
 	class, capacity := sizeClass(size)
+	for larger := class; larger <= min(class+roomier, len(c.spare)-1); larger++ {
+		if o := c.takeSpare(larger); o != nil {
+			o.data = o.data[:size]
+			return o
+		}
+	}
+	return &object{data: make([]byte, size, capacity)}
+}
+
+// takeSpare returns nil if the class has none.
+func (c *cache) takeSpare(class int) *object {
 	spare := c.spare[class]
 	if len(spare) == 0 {
-		return &object{data: make([]byte, size, capacity)}
+		return nil
 	}
-	o := spare[len(spare)-1]
-	spare[len(spare)-1] = nil
-	c.spare[class], c.spareSize = spare[:len(spare)-1], c.spareSize-capacity
-	o.data = o.data[:size]
+	last := len(spare) - 1
+	o := spare[last]
+	spare[last] = nil
+	c.spare[class] = spare[:last]
+	c.spareSize -= cap(o.data)
 	return o
 }
 
@@ -96,7 +109,7 @@ func (c *cache) put(o *object) {
 		if old.lent == c.epoch {
 			continue
 		}
-		if c.spareSize > c.limit/2 { // the sizes in demand have changed
+		if c.spareSize > c.limit { // the sizes in demand have changed
 			clear(c.spare[:])
 			c.spareSize = 0
 		}
