@@ -193,6 +193,8 @@ func (e *Elastic) create(ctx context.Context, alias string) error {
 			"max_result_window":          MaxDepth,
 			"mapping.total_fields.limit": elasticFields,
 			"similarity.default":         object{"type": "BM25", "k1": k1, "b": b},
+			// What a crash loses is noticed and written again, so no write waits for the disk.
+			"translog.durability": "async",
 		},
 		"mappings": object{
 			"_meta":          object{"format": elasticFormat},

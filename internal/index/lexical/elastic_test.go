@@ -74,6 +74,28 @@ func TestABusyServerIsWaitedOut(t *testing.T) {
 	}
 }
 
+func TestAWriteOfManyRequestsArrivesWhole(t *testing.T) {
+	var bulks atomic.Int32
+	o := guarded(t, func(w http.ResponseWriter, r *http.Request) bool {
+		busy := strings.HasSuffix(r.URL.Path, "/_bulk") && bulks.Add(1) == 3
+		if busy {
+			refuseItems(w, r, "429")
+		}
+		return busy
+	})
+	log, docs := history(9, 40)
+	for i := range docs {
+		// Lucene keeps a length of 24 plus a power of two exactly.
+		docs[i].Hunks = []lexical.Count{{Term: term(i % 12), N: 24 + 1<<15}}
+	}
+	x := must(lexical.DialElastic(t.Context(), o)).Index("a")
+	add(t, x, log, docs)
+	expectBM25(t, x, log, docs)
+	if bulks.Load() < 7 {
+		t.Errorf("only %d requests were sent", bulks.Load())
+	}
+}
+
 func TestARefusedItemIsAnError(t *testing.T) {
 	o := guarded(t, func(w http.ResponseWriter, r *http.Request) bool {
 		bulk := strings.HasSuffix(r.URL.Path, "/_bulk")

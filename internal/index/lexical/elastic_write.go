@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	bulkBytes = 4 << 20
+	bulkBytes = 2 << 20
 	// bulksAtOnce keeps several of the server's cores at work, since it gives each request to one.
-	bulksAtOnce = 3
+	bulksAtOnce = 4
 )
 
 // elasticIndex keeps a document for each commit and each of its files. They are
