@@ -65,6 +65,22 @@ func newKeywords(static *embedding.Static, terms []token.Term, rarity map[token.
 	return k
 }
 
+// tellingWeights multiplies each term's rarity by the length of its vector, which training
+// has grown for the words that lead to a fix. An unknown word counts like the longest.
+func tellingWeights(static *embedding.Static, terms []token.Term, rarity map[token.Term]float64) []float64 {
+	weights := make([]float64, len(terms))
+	longest := 0.0
+	for i, term := range terms {
+		vector, _ := static.Term(term)
+		weights[i] = float64(lengthOf(vector))
+		longest = max(longest, weights[i])
+	}
+	for i, term := range terms {
+		weights[i] = cmp.Or(weights[i], longest) * rarity[term]
+	}
+	return weights
+}
+
 func lengthOf(v []float32) float32 { return float32(math.Sqrt(float64(embedding.Dot(v, v)))) }
 
 // of returns a word's cosines, which are zero if the model does not know it.

@@ -14,7 +14,9 @@ import (
 type reading struct {
 	*search
 	// weight is each query term's inverse frequency among the history's diffs.
-	weight   map[token.Term]float64
+	weight map[token.Term]float64
+	// telling is that times the term's weight in the built-in model, in the order of the query's terms.
+	telling  []float64
 	vector   []float32
 	keywords *keywords
 	// names are the advisory's identifiers and routes; changers counts the groups that change each.
@@ -33,6 +35,7 @@ func (s *search) newReading(ctx context.Context) (*reading, error) {
 	return &reading{
 		search:   s,
 		weight:   weight,
+		telling:  tellingWeights(s.models.static, s.query.Terms, weight),
 		vector:   s.models.static.Text(s.query.Text),
 		keywords: newKeywords(s.models.static, s.query.Terms, weight),
 		names:    s.searchable(),
@@ -64,6 +67,7 @@ func (r *reading) add(t *table, members []int32) error {
 	}
 	r.passages = append(r.passages, p)
 	r.addMatches(t, p)
+	r.addTellingMatches(t, p)
 	r.addWordCounts(t, p)
 	r.addMeaning(t, p, members)
 	r.addFlaw(t, p)
@@ -98,6 +102,22 @@ func (r *reading) addMatches(t *table, p *passage) {
 	t.add("match.weakness", r.cover(p, q.Weakness, inMessage|inAdded|inTest|inProse))
 	t.add("match.remedy_message", r.cover(p, q.Remedy, inMessage))
 	t.add("match.pairs", float64(len(p.pairs))/math.Sqrt(float64(len(q.Pairs)+1)))
+}
+
+// addTellingMatches weighs the advisory's terms also by how much such words have told of other fixes.
+func (r *reading) addTellingMatches(t *table, p *passage) {
+	share := func(holds func(place) bool) float64 {
+		var held, all float64
+		for i, term := range r.query.Terms {
+			held += r.telling[i] * bit(holds(p.places[term]))
+			all += r.telling[i]
+		}
+		return held / all // NaN without terms
+	}
+	t.add("match.telling", share(func(at place) bool { return at != 0 }))
+	t.add("match.telling_said", share(func(at place) bool { return at&inMessage != 0 }))
+	t.add("match.telling_added", share(func(at place) bool { return at&inCode == inAdded }))
+	t.add("match.telling_removed", share(func(at place) bool { return at&inRemoved != 0 }))
 }
 
 // addWordCounts adds the features that go through every word of a passage.

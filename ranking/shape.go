@@ -69,16 +69,19 @@ func fromPrivateFork(message string) bool {
 func (s *search) addShape(t *table, c int32) {
 	commit := &s.log.Commits[c]
 	var files, lines [commits.Generated + 1]float64 // by kind
-	var added float64
+	var added, created float64
 	for _, f := range commit.Files {
 		files[f.Kind]++
 		lines[f.Kind] += float64(f.Added + f.Deleted)
 		added += bit(f.Kind == commits.Code) * float64(f.Added)
+		created += bit(f.Kind == commits.Code && f.Status == commits.Created)
 	}
 	t.add("shape.files", float64(commit.FileCount))
 	t.add("shape.code_files", files[commits.Code])
 	t.add("shape.code_lines", lines[commits.Code])
 	t.add("shape.code_added", added/lines[commits.Code])
+	t.add("shape.code_created", created/files[commits.Code])
+	t.add("shape.generated_files", files[commits.Generated])
 	t.add("shape.test_lines", lines[commits.Test])
 	t.add("shape.manifest_files", files[commits.Dependency])
 	t.add("shape.changelog_lines", lines[commits.Changelog])

@@ -113,7 +113,7 @@ func (r *Reader) Read(a advisory.Advisory, entities []string) *Query {
 	named := slices.Concat(a.Routines, a.Files, linkedFiles(a, q.Prose), entities)
 	q.readTerms(q.Text+"\n"+strings.Join(named, " "), skip)
 	if len(texts) > 0 {
-		q.Headline = slices.DeleteFunc(token.Terms(texts[0]), skip)
+		q.Headline = slices.DeleteFunc(token.Terms(texts[0]), func(t token.Term) bool { return q.Words[t] == "" })
 		q.Headline = q.Headline[:min(len(q.Headline), 16)]
 	}
 	q.readEntities(slices.Concat(named, findEntities(q.Text)), skip)
@@ -156,6 +156,9 @@ func (q *Query) readTerms(text string, skip func(token.Term) bool) {
 	var scanner token.Scanner
 	var previous token.Term
 	for _, word := range piece.FindAllString(text, -1) {
+		if whole, ok := Whole(word); ok && skip(whole) {
+			continue // nor does "GitHub" leave "git" and "hub"
+		}
 		token.Scan(&scanner, word, func(w []byte, compound bool) {
 			t := token.Hash(w)
 			if skip(t) {
@@ -188,4 +191,8 @@ fixed fixes upgrade upgrading upgraded recommended recommend advised workaround 
 releases please note cve ghsa github repository apache software open source product component vectors vector related
 addressed resolved mitigate mitigation summary details description poc references reference advisory advisories see
 following follows example make makes made need needs way arbitrary security unable immediately available starting
-successful successfully has problem classified manipulation identifier vdb assigned apply named com org www lts`
+successful successfully has problem classified manipulation identifier vdb assigned apply named com org www lts
+victim manually now demonstrated mishandles depending availability integrity confidentiality leverage already above below
+threat actor ability abuse remediate latest though soon considered similarly further maintainers vendor conduct overall
+whether anyone someone something therefore hence thereby along around described associated underlying utilize susceptible
+unaffected alternatively actually likely scenario consequence strongly consult believed usually cvss severity thanks`

@@ -35,6 +35,15 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestAStopWordLeavesNoParts(t *testing.T) {
+	q := NewReader().Read(advisory.Advisory{Description: "Code injection in GitHub repository example/notes. See the PoC for hookRunner."}, nil)
+	for word, want := range map[string]bool{"git": false, "hub": false, "po": false, "hook": true} {
+		if has(q.Terms, word) != want || has(q.Headline, word) != want {
+			t.Errorf("%q is a term: %v, want %v", word, !want, want)
+		}
+	}
+}
+
 func TestCitations(t *testing.T) {
 	for text, want := range map[string]string{
 		"Fix cve-2021-41079 (#12)":                     "CVE-2021-41079 #12",
