@@ -7,7 +7,6 @@ import (
 	"github.com/patchtrace/patchtrace/internal/code/doubt"
 	"github.com/patchtrace/patchtrace/internal/code/origin"
 	"github.com/patchtrace/patchtrace/internal/git/release"
-	"github.com/patchtrace/patchtrace/internal/text/query"
 	"github.com/patchtrace/patchtrace/internal/text/terse"
 	"github.com/patchtrace/patchtrace/result"
 )
@@ -104,7 +103,7 @@ func (q *inquiry) assess(fixes []candidate) *result.Affected {
 	if len(start.Commits) > 0 && !start.FromFirst {
 		a.Introduced = q.describeStart(slices.MinFunc(start.Commits, q.code.ByAge), 1)
 		a.Introduced.Stated = true
-	} else if spread, ok := origin.TraceAll(q.code, places.Statement, fix.Steps, query.Names(q.advisory)); ok {
+	} else if spread, ok := origin.TraceAll(q.code, places.Statement, fix.Steps); ok {
 		a.Introduced = q.describeStart(spread.First.Commit, spread.First.Confidence())
 		traced = places.From(spread.Starts)
 		if q.observeStart != nil {

@@ -22,8 +22,6 @@ type Question struct {
 	Releases []release.Release
 	// Hints are commits at which someone says the flaw was new. The code must change there.
 	Hints []int32
-	// Names are the identifiers that the advisory uses.
-	Names []string
 }
 
 // Origin is where a flaw began on one branch.
@@ -55,14 +53,12 @@ func Trace(h *tracking.History, q Question) (Origin, bool) {
 		})
 		// Advisories are about released flaws, so code that the last release lacks is a rewrite.
 		shipped := !released || last.Holds(newer) || o.Has(last.Commit)
-		recurs := slices.ContainsFunc(epochs[i:], func(e tracking.Epoch) bool {
-			return t.At(revisions[e.Newest]).Profile.Flawed >= o.with.Flawed
-		})
+		recurs := slices.ContainsFunc(epochs[i:], func(e tracking.Epoch) bool { return t.At(revisions[e.Newest]).Profile.Flawed >= o.with.Flawed })
 		switch {
 		case t.At(older).Unread:
 		case t.At(older).Gone() && !shipped:
 			return Origin{}, false
-		case t.At(older).Gone(), shipped && (hinted || !recurs && (o.isClear() || o.bringsName(q, newer, older))):
+		case t.At(older).Gone(), shipped && (hinted || o.isClear() && !recurs):
 			o.Commit = t.Turn(newer, older)
 			o.Signs = o.signs(h, q.From, i)
 			return o, true
@@ -89,12 +85,12 @@ func lastBefore(q Question) (last release.Release, ok bool) {
 	return last, ok
 }
 
-// noticeable is the least difference between profiles that counts.
+// noticeable is the least distance between profiles that bears out a hint.
 const noticeable = 0.05
 
 // isClear tells whether the flawed lines are new with a release, and not just
-// reworded. Either not a trace of them is there before it; or most are missing,
-// and half of the code around them is too, or the code was as the fix makes it again.
+// reworded: most of them are missing before it, and either half of the code
+// around them is too, or the code was as the fix makes it again.
 func (o Origin) isClear() bool {
 	const (
 		few       = 0.4
@@ -103,24 +99,11 @@ func (o Origin) isClear() bool {
 	)
 	missing := o.without.Flawed < few && o.with.Flawed-o.without.Flawed >= fall
 	halved := o.without.Likeness <= o.with.Likeness/2
-	traceless := o.without.Flawed < noticeable && o.with.Flawed >= noticeable
 	if o.tracker.Change.OnlyAdds() {
 		// Its flawed lines are just a seam, which any edit nearby would break.
 		halved = o.without.Context <= o.with.Context/2
-		traceless = false
 	}
-	return traceless || missing && (halved || o.without.Fixed-o.with.Fixed > regressed)
-}
-
-// bringsName tells whether some flawed lines came together with an identifier
-// that the advisory names, and that the code still used when it was fixed.
-func (o Origin) bringsName(q Question, newer, older int32) bool {
-	if len(q.Names) == 0 || o.with.Flawed-o.without.Flawed <= noticeable {
-		return false
-	}
-	names := o.tracker.Using(q.From, q.Names)
-	names = o.tracker.Using(newer, names)
-	return len(o.tracker.Using(older, names)) < len(names)
+	return missing && (halved || o.without.Fixed-o.with.Fixed > regressed)
 }
 
 // forks returns the commit before the fix, the commits on its line from which

@@ -24,9 +24,8 @@ type Spread struct {
 
 // TraceAll traces every step of a fix, on every branch. It reports false if
 // the default branch, or one that has the fix, gives no origin: no release may then be cleared.
-// Names are the identifiers that the advisory uses.
-func TraceAll(h *tracking.History, statement affected.Statement, steps []affected.Step, names []string) (Spread, bool) {
-	q := Question{Releases: statement.Releases, Names: names}
+func TraceAll(h *tracking.History, statement affected.Statement, steps []affected.Step) (Spread, bool) {
+	q := Question{Releases: statement.Releases}
 	steps, q.Hints = separateCauses(h, steps)
 	for _, span := range statement.Spans {
 		if span.Previous != nil && span.First != nil {

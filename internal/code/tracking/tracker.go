@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/patchtrace/patchtrace/internal/code/flaw"
-	"github.com/patchtrace/patchtrace/internal/code/source"
 	"github.com/patchtrace/patchtrace/internal/git/objects"
 )
 
@@ -42,9 +41,6 @@ type Sight struct {
 	Profile  flaw.Profile
 	// Unread is true if a file could not be read, so that nothing is sure.
 	Unread bool
-
-	// paths are the files that were read.
-	paths []string
 }
 
 // State judges the revision.
@@ -87,9 +83,8 @@ func (t *Tracker) At(revision int32) *Sight {
 	}
 	s := &Sight{Readings: make([]flaw.Reading, len(t.files))}
 	for i, f := range t.files {
-		reading, paths, readable := t.read(f, revision)
+		reading, readable := t.read(f, revision)
 		s.Readings[i] = reading
-		s.paths = append(s.paths, paths...)
 		s.Unread = s.Unread || !readable
 	}
 	s.Tally = t.Change.Tally(s.Readings)
@@ -107,40 +102,29 @@ func (t *Tracker) Before(commit int32) *Sight {
 }
 
 // read joins what a file's homes hold. If none exists, it tries the namesakes.
-func (t *Tracker) read(f *trackedFile, revision int32) (joined flaw.Reading, paths []string, readable bool) {
+func (t *Tracker) read(f *trackedFile, revision int32) (joined flaw.Reading, readable bool) {
 	const alike = 0.2 // the resemblance from which a namesake is the same file
+	exists := false
 	for _, path := range f.homes {
 		reading, ok := t.readPath(f, path, revision)
 		if !ok {
-			return joined, nil, false
+			return joined, false
 		}
 		if reading != nil {
-			paths = append(paths, path)
+			exists = true
 			joined = joined.Join(*reading)
 		}
 	}
-	if len(paths) > 0 || f.probe.Created {
-		return joined, paths, true
+	if exists || f.probe.Created {
+		return joined, true
 	}
 	for _, path := range f.namesakes {
 		reading, _ := t.readPath(f, path, revision)
 		if reading != nil && (reading.Resemblance >= alike || reading.HoldsAny()) && !t.isAnothers(path) {
-			return *reading, []string{path}, true
+			return *reading, true
 		}
 	}
-	return joined, nil, true
-}
-
-// Using returns those of some names that the tracked files use at a revision.
-func (t *Tracker) Using(revision int32, names []string) []string {
-	var tokens []source.Token
-	for _, path := range t.At(revision).paths {
-		blob, _ := t.history.blobAt(revision, path) // it has been read
-		if text := t.history.text(path, blob); text != nil {
-			tokens = append(tokens, text.Tokens...)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(tokens, source.Word(name)) })
+	return joined, true
 }
 
 // isAnothers tells whether a path is one of the change's own files.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchtrace/patchtrace/advisory"
 	"github.com/patchtrace/patchtrace/internal/text/token"
 )
 
@@ -36,20 +35,6 @@ func findEntities(text string) []string {
 		}
 	}
 	return slices.DeleteFunc(found, notEntity.MatchString)
-}
-
-// Names returns the distinct words of the identifiers and paths that an advisory names, as they are spelt.
-func Names(a advisory.Advisory) []string {
-	const shortest = 4
-	_, texts := textsOf(a)
-	entities := slices.Concat(a.Routines, findEntities(strings.Join(texts, "\n")))
-	var names []string
-	for _, word := range piece.FindAllString(strings.Join(entities, " "), -1) {
-		if len(word) >= shortest && len(names) < maxEntities && !slices.Contains(names, word) {
-			names = append(names, word)
-		}
-	}
-	return names
 }
 
 // readEntities keeps each identifier whole: its parts are among the terms already.
