@@ -16,8 +16,6 @@ SHARED_ODDS = 0.2
 BEHIND_CODE = 0.01
 FEATURES = ["order.score", "order.margin", "order.margin3", "order.share", "order.claimed", "order.gain"]
 CUT = ("fresh", "unfixed")  # histories that get no siblings
-# An unfixed history counts for less, so that a fresh fix can be found. This keeps false answers there under 3%.
-WEIGHTS = {"unfixed": 0.6}
 # Where the history ends tells a benchmark's old cases from live ones, and little of the candidate.
 IGNORED = ["time.days_to_end"]
 
@@ -95,5 +93,5 @@ def first_candidates(groups: Table, scores: Scores, exported: Table) -> Table:
     queries = []
     for i, (q, first) in enumerate(zip(groups.queries, firsts, strict=True)):
         label = q.labels[[first - q.start]]
-        queries.append(replace(q, start=i, labels=label, commits=[], sizes=[], weight=WEIGHTS.get(q.variant, 1.0)))
+        queries.append(replace(q, start=i, labels=label, commits=[], sizes=[]))
     return Table([*FEATURES, *context.names, *groups.names], values, queries)

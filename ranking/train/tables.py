@@ -30,7 +30,6 @@ class Query:
     sizes: list[int]
     setting: str = "text"
     language: str = ""
-    weight: float = 1.0
 
     @property
     def rows(self) -> slice:
@@ -68,7 +67,7 @@ class Table:
     def weights(self) -> NDArray[np.float64]:
         """A weight per query, so that a repository with many cases does not set the habits."""
         cases = Counter(repo for repo, _ in {(q.repo, q.case) for q in self.queries})
-        weights = np.array([q.weight * min(1.0, (12 / cases[q.repo]) ** 0.5) for q in self.queries])
+        weights = np.array([min(1.0, (12 / cases[q.repo]) ** 0.5) for q in self.queries])
         return weights / weights.mean()
 
 
