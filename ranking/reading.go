@@ -104,16 +104,19 @@ func (r *reading) addMatches(t *table, p *passage) {
 	t.add("match.pairs", float64(len(p.pairs))/math.Sqrt(float64(len(q.Pairs)+1)))
 }
 
+// weightedShare is the share of the query's terms whose places pass a test. Weights are in the terms' order.
+func (r *reading) weightedShare(p *passage, weights []float64, holds func(place) bool) float64 {
+	var held, all float64
+	for i, term := range r.query.Terms {
+		held += weights[i] * bit(holds(p.places[term]))
+		all += weights[i]
+	}
+	return held / all // NaN without terms
+}
+
 // addTellingMatches weighs the advisory's terms also by how much such words have told of other fixes.
 func (r *reading) addTellingMatches(t *table, p *passage) {
-	share := func(holds func(place) bool) float64 {
-		var held, all float64
-		for i, term := range r.query.Terms {
-			held += r.telling[i] * bit(holds(p.places[term]))
-			all += r.telling[i]
-		}
-		return held / all // NaN without terms
-	}
+	share := func(holds func(place) bool) float64 { return r.weightedShare(p, r.telling, holds) }
 	t.add("match.telling", share(func(at place) bool { return at != 0 }))
 	t.add("match.telling_said", share(func(at place) bool { return at&inMessage != 0 }))
 	t.add("match.telling_added", share(func(at place) bool { return at&inCode == inAdded }))
@@ -164,14 +167,8 @@ func (r *reading) addRarity(t *table) {
 		}
 	}
 	share := func(at place) func(row int) float64 {
-		return func(row int) float64 {
-			var held, all float64
-			for i, term := range r.query.Terms {
-				held += weights[i] * bit(r.passages[row].places[term]&at != 0)
-				all += weights[i]
-			}
-			return held / all
-		}
+		holds := func(found place) bool { return found&at != 0 }
+		return func(row int) float64 { return r.weightedShare(r.passages[row], weights, holds) }
 	}
 	t.addColumn("match.rare", share(anywhere))
 	t.addColumn("match.rare_said", share(inMessage|inPath|inDeclaration))

@@ -1,6 +1,9 @@
 package result
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Stated is what the advisory itself says is affected.
 type Stated struct {
@@ -47,6 +50,15 @@ type Affected struct {
 // [ReleaseNotAffected] may then have the flaw after all.
 func (a *Affected) Guessed() bool {
 	return a.Introduced != nil && !a.Introduced.Stated && !a.Introduced.Confirmed
+}
+
+// Describe words a release's state as surely as it is known, such as "probably not affected".
+func (a *Affected) Describe(state string) string {
+	words := strings.ReplaceAll(state, "_", " ")
+	if state == ReleaseNotAffected && a.Guessed() {
+		return "probably " + words
+	}
+	return words
 }
 
 // Start is the commit that brought a flaw in.

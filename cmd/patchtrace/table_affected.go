@@ -24,14 +24,6 @@ var stateWords = map[string]string{
 	result.ReleaseNotAffected: "not affected",
 }
 
-// byTheCode words a state that was read from the code, as surely as it is known.
-func byTheCode(a *result.Affected, state string) string {
-	if state == result.ReleaseNotAffected && a.Guessed() {
-		return "probably " + stateWords[state]
-	}
-	return stateWords[state]
-}
-
 // affected writes which releases have the flaw.
 func (p *page) affected(a *result.Affected, explain bool) {
 	if a == nil {
@@ -55,7 +47,7 @@ func (p *page) affected(a *result.Affected, explain bool) {
 	p.releaseLines(a, lines, limit(shownLines, len(lines)))
 	p.wrap("  Unfixed     ", terse.List(a.Unfixed, limit(shownLines, len(a.Unfixed))))
 	for _, d := range a.Disagreements[:limit(shownDisagreements, len(a.Disagreements))] {
-		text := fmt.Sprintf("%s: %s by the code, %s by the advisory", extent(d.Span), byTheCode(a, d.State), stateWords[d.Advisory])
+		text := fmt.Sprintf("%s: %s by the code, %s by the advisory", extent(d.Span), a.Describe(d.State), stateWords[d.Advisory])
 		p.wrap("  Disagrees   ", text)
 	}
 }
@@ -94,7 +86,7 @@ func (p *page) releaseLines(a *result.Affected, lines []result.Line, count int) 
 	for _, line := range lines {
 		var spans []string
 		for _, span := range line.Spans {
-			spans = append(spans, byTheCode(a, span.State)+" "+extent(span))
+			spans = append(spans, a.Describe(span.State)+" "+extent(span))
 		}
 		p.wrap(fmt.Sprintf("%s%-*s  ", label, width, line.Name), strings.Join(spans, "; "))
 		label = strings.Repeat(" ", len(label))

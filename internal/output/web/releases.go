@@ -54,19 +54,11 @@ func newReleasesView(affected *result.Affected) *releasesView {
 	return v
 }
 
-// ByTheCode words a state that was read from the code, as surely as it is known.
-func (v *releasesView) ByTheCode(state string) string {
-	if state == result.ReleaseNotAffected && v.Guessed() {
-		return "probably " + words(state)
-	}
-	return words(state)
-}
-
 func (v *releasesView) newLineView(line result.Line) lineView {
 	bar := lineView{Line: line}
 	var flawed []string
 	for _, span := range line.Spans {
-		bar.Segments = append(bar.Segments, segment{Span: span, From: bar.Width, Said: v.ByTheCode(span.State)})
+		bar.Segments = append(bar.Segments, segment{Span: span, From: bar.Width, Said: v.Describe(span.State)})
 		bar.Width += span.Count
 		if span.State == result.ReleaseAffected {
 			flawed = append(flawed, spanned(span))
