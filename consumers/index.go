@@ -57,7 +57,7 @@ func (w *Workers) indexMessage(ctx context.Context, m bus.Message, lane ledger.L
 		return bus.Later(bulkGap - age)
 	}
 	return w.hold(ctx, job.URL, func(ctx context.Context, repo *ledger.Repository) error {
-		waiting, err := w.o.Ledger.Followers(ctx, repo.Key, repo.Queued)
+		waiting, err := w.o.Ledger.NewFollowers(ctx, repo)
 		if err != nil {
 			return err
 		}

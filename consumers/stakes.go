@@ -28,8 +28,8 @@ type stakeSet struct {
 	byID map[string]ledger.Stake
 	// byCommit lists the claims on each stakeHash.
 	byCommit map[string][]ranking.Claim
-	// sequence is that of the newest stake.
-	sequence uint64
+	// position is how far the ledger was read.
+	position ledger.Position
 }
 
 // with returns the set as it is after some later stakes.
@@ -41,7 +41,6 @@ func (s stakeSet) with(later []ledger.Stake) stakeSet {
 	maps.Copy(next.byID, s.byID)
 	for _, stake := range later {
 		next.byID[stake.ID] = stake
-		next.sequence = stake.Sequence
 	}
 	for _, claim := range next.claims() {
 		hash := stakeHash(claim.Commit)
@@ -106,18 +105,26 @@ func (c *stakeCache) read(ctx context.Context, l *ledger.Ledger, key string) (st
 	known := c.sets[key]
 	c.mu.Unlock()
 
-	later, err := l.Stakes(ctx, key, known.sequence)
+	now, err := l.Position(ctx)
+	if err != nil {
+		return stakeSet{}, err
+	}
+	if !now.Follows(known.position) {
+		known = stakeSet{}
+	}
+	later, err := l.Stakes(ctx, key, known.position.State)
 	if err != nil {
 		return stakeSet{}, fmt.Errorf("read the siblings' claims: %w", err)
 	}
 	set := known.with(later)
+	set.position = now
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.sets == nil || len(c.sets) > maxCachedRepositories {
 		c.sets = map[string]stakeSet{}
 	}
-	if set.sequence > c.sets[key].sequence {
+	if !c.sets[key].position.Follows(now) {
 		c.sets[key] = set
 	}
 	return set, nil

@@ -101,8 +101,11 @@ func (s *server) showQueue(w http.ResponseWriter, r *http.Request, outcome bulkO
 	if page.Next != "" {
 		v.NextURL = address("/", kept, cursorParam, page.Next)
 	}
+	retrying := s.retrying(r.Context(), page.Rows)
 	for _, row := range page.Rows {
-		v.Rows = append(v.Rows, s.newQueueRow(r.Context(), row, kept, q.Cursor))
+		shown := newQueueRow(row, kept, q.Cursor)
+		shown.Retrying = row.Status == result.Failed && retrying[row.ID]
+		v.Rows = append(v.Rows, shown)
 	}
 	v.Tabs, err = s.tabs(r.Context(), kept, q, page)
 	if err != nil {
@@ -116,19 +119,29 @@ func (s *server) showQueue(w http.ResponseWriter, r *http.Request, outcome bulkO
 	return s.render(w, r, frame{Page: "queue", Title: "Queue", Here: address("/", kept, cursorParam, q.Cursor), V: v})
 }
 
-func (s *server) newQueueRow(ctx context.Context, row Row, kept url.Values, page string) queueRow {
+func newQueueRow(row Row, kept url.Values, page string) queueRow {
 	shown := queueRow{
 		Row: row, URL: rowURL(row, kept, page),
 		RepositoryURL: address("/", kept, "repository", advisory.RepositoryKey(row.Repository)),
 	}
-	switch row.Status {
-	case result.Found:
+	if row.Status == result.Found {
 		shown.Mark = markOf(row)
-	case result.Failed:
-		prospect, _ := s.backend.Prospect(ctx, row.ID) // in doubt, it has failed
-		shown.Retrying = prospect.Waiting
 	}
 	return shown
+}
+
+// retrying tells which advisories are next in line, if any of the rows has failed.
+// Asking for each row would have NATS load a file of 4 MB for each.
+func (s *server) retrying(ctx context.Context, rows []Row) map[string]bool {
+	if !slices.ContainsFunc(rows, func(row Row) bool { return row.Status == result.Failed }) {
+		return nil
+	}
+	prospects, _ := s.backend.Waiting(ctx) // in doubt, they have failed
+	waiting := map[string]bool{}
+	for _, p := range prospects {
+		waiting[p.ID] = p.Waiting
+	}
+	return waiting
 }
 
 // rowURL opens a row, and notes its place: a verdict moves it, but "next" must not follow.

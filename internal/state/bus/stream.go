@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -110,22 +109,6 @@ func (s *Stream) Get(ctx context.Context, subject string, v any) (uint64, error)
 		}
 		if err := s.Read(ctx, m, v); !errors.Is(err, ErrConflict) {
 			return m.Sequence, err
-		}
-	}
-}
-
-// Scan yields, oldest first, the messages past a sequence that match a filter.
-// It ends after an error.
-func (s *Stream) Scan(ctx context.Context, filter string, after uint64) iter.Seq2[Message, error] {
-	return func(yield func(Message, error) bool) {
-		for {
-			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-			m, err := stored(s.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(filter)))
-			cancel()
-			if errors.Is(err, ErrNotFound) || !yield(m, err) || err != nil {
-				return
-			}
-			after = m.Sequence
 		}
 	}
 }

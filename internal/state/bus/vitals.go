@@ -23,7 +23,6 @@ func (s *Stream) Name() string { return s.name }
 
 // Extent asks the stream's leader.
 func (s *Stream) Extent(ctx context.Context) (Extent, error) {
-	// Info on the shared handle would race with its other users.
 	fresh, err := Open(ctx, s.js, s.name)
 	if err != nil {
 		return Extent{}, err

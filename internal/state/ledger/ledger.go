@@ -176,7 +176,7 @@ func (l *Ledger) swap(ctx context.Context, key string, sequence *uint64, v any) 
 // scan decodes the messages past a sequence that match a filter. It passes over
 // malformed ones, so that one cannot hide the rest.
 func scan[T any](ctx context.Context, s *bus.Stream, filter string, after uint64, fn func(T, bus.Message)) error {
-	for m, err := range s.Scan(ctx, filter, after) {
+	for m, err := range s.Values(ctx, filter, after) {
 		var v T
 		if err == nil {
 			err = m.Decode(&v)

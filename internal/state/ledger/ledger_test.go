@@ -158,6 +158,22 @@ func TestFollowers(t *testing.T) {
 	}
 }
 
+func TestALookForNewFollowersStartsWhereTheLastEnded(t *testing.T) {
+	l, ctx := empty(t), t.Context()
+	repo := must(l.Repository(ctx, ledger.RepositoryKey(project)))
+	check(l.SaveRepository(ctx, repo))
+	if waiting := must(l.NewFollowers(ctx, repo)); len(waiting) > 0 || repo.Queued == 0 {
+		t.Fatalf("with no followers: %v, queued up to %d", waiting, repo.Queued)
+	}
+	check(l.Follow(ctx, ledger.Follower{ID: cve, URL: project}))
+	check(l.SaveRepository(ctx, repo))
+	for range 2 {
+		if waiting := must(l.NewFollowers(ctx, repo)); len(waiting) != 1 {
+			t.Errorf("until it is sent for ranking, a follower must wait: %v", waiting)
+		}
+	}
+}
+
 func TestARepositoryHasOneWriter(t *testing.T) {
 	l, ctx := empty(t), t.Context()
 	key := ledger.RepositoryKey(project)

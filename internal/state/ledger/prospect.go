@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"time"
 
 	"github.com/patchtrace/patchtrace/internal/state/bus"
@@ -14,6 +15,8 @@ import (
 const (
 	jobsListed      = 15 // of each queue
 	followersListed = 3  // of each repository
+	// newsListed is the same for the news lane, where curators' retries go.
+	newsListed = 50
 )
 
 // Prospect says what is still to happen to an advisory.
@@ -81,9 +84,13 @@ func (l *Ledger) Prospects(ctx context.Context) ([]Prospect, error) {
 }
 
 func (l *Ledger) awaitingFetch(ctx context.Context, lane Lane) ([]Prospect, error) {
-	jobs, err := first[IndexJob](ctx, l.work, workPrefix+"index."+string(lane)+".>", 0, jobsListed)
+	jobs, err := first[IndexJob](l.jobs(ctx, "index", lane), jobsListed)
 	if err != nil {
 		return nil, err
+	}
+	limit := followersListed
+	if lane == News {
+		limit = newsListed
 	}
 	var all []Prospect
 	for _, job := range jobs {
@@ -91,7 +98,7 @@ func (l *Ledger) awaitingFetch(ctx context.Context, lane Lane) ([]Prospect, erro
 		if err != nil {
 			return nil, err
 		}
-		followers, err := first[Follower](ctx, l.state, followerPrefix(repo.Key)+"*", repo.Queued, followersListed)
+		followers, err := first[Follower](l.state.Values(ctx, followerPrefix(repo.Key)+"*", repo.Queued), limit)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +112,7 @@ func (l *Ledger) awaitingFetch(ctx context.Context, lane Lane) ([]Prospect, erro
 }
 
 func (l *Ledger) awaitingRank(ctx context.Context, lane Lane) ([]Prospect, error) {
-	jobs, err := first[RankJob](ctx, l.work, workPrefix+"rank."+string(lane)+".>", 0, jobsListed)
+	jobs, err := first[RankJob](l.jobs(ctx, "rank", lane), jobsListed)
 	var all []Prospect
 	for _, job := range jobs {
 		all = append(all, Prospect{ID: job.ID, Waiting: job.Failures == 0, Error: job.Error, NextTry: job.RetryAt})
@@ -114,7 +121,7 @@ func (l *Ledger) awaitingRank(ctx context.Context, lane Lane) ([]Prospect, error
 }
 
 func (l *Ledger) awaitingChoice(ctx context.Context, lane Lane) ([]Prospect, error) {
-	jobs, err := first[ChooseJob](ctx, l.work, workPrefix+"choose."+string(lane)+".>", 0, jobsListed)
+	jobs, err := first[ChooseJob](l.jobs(ctx, "choose", lane), jobsListed)
 	var all []Prospect
 	for _, job := range jobs {
 		p := Prospect{ID: job.ID, Waiting: true, NextTry: job.RetryAt}
@@ -126,10 +133,14 @@ func (l *Ledger) awaitingChoice(ctx context.Context, lane Lane) ([]Prospect, err
 	return all, err
 }
 
-// first decodes up to limit of the messages past a sequence that match a filter, and passes over malformed ones.
-func first[T any](ctx context.Context, s *bus.Stream, filter string, after uint64, limit int) ([]T, error) {
+func (l *Ledger) jobs(ctx context.Context, kind string, lane Lane) iter.Seq2[bus.Message, error] {
+	return l.work.Scan(ctx, workPrefix+kind+"."+string(lane)+".>", 0)
+}
+
+// first decodes up to limit messages, and passes over malformed ones.
+func first[T any](messages iter.Seq2[bus.Message, error], limit int) ([]T, error) {
 	var values []T
-	for m, err := range s.Scan(ctx, filter, after) {
+	for m, err := range messages {
 		if err != nil {
 			return nil, err
 		}

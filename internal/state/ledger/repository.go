@@ -28,7 +28,7 @@ type Repository struct {
 	Fetched time.Time `json:"fetched,omitzero"`
 	// Newest is the latest Received of its followers.
 	Newest time.Time `json:"newest,omitzero"`
-	// Queued is the Sequence of the last follower that was sent for ranking.
+	// Queued is the Sequence up to which followers were sent for ranking.
 	Queued uint64 `json:"queued,omitempty"`
 	// Substance is like State, but most edits of documentation leave it alone.
 	Substance string `json:"substance,omitempty"`
@@ -131,6 +131,16 @@ func (l *Ledger) Followers(ctx context.Context, key string, after uint64) ([]Fol
 		all = append(all, f)
 	})
 	return all, err
+}
+
+// NewFollowers lists those that are yet to be sent for ranking. If there are none it
+// raises Queued, so that the next look need not pass over the same messages again.
+func (l *Ledger) NewFollowers(ctx context.Context, r *Repository) ([]Follower, error) {
+	waiting, err := l.Followers(ctx, r.Key, r.Queued)
+	if err == nil && len(waiting) == 0 {
+		r.Queued = max(r.Queued, r.sequence)
+	}
+	return waiting, err
 }
 
 // Followed reports whether a repository has any follower.
