@@ -51,15 +51,7 @@ func parseURL(raw string) (*url.URL, bool) {
 	}
 	raw = strings.TrimRight(strings.TrimSpace(raw), ".,;)>")
 	raw = strings.TrimPrefix(raw, "scm:git:")
-	if m := archived.FindStringSubmatch(raw); m != nil {
-		raw = m[1] + "://" + m[2]
-	}
-	if m := scpLike.FindStringSubmatch(raw); m != nil {
-		raw = "https://" + m[1] + "/" + m[2]
-	} else if noScheme.MatchString(raw) {
-		raw = "https://" + raw
-	}
-	u, err := url.Parse(raw)
+	u, err := url.Parse(withScheme(raw))
 	if err != nil {
 		return nil, false
 	}
@@ -78,6 +70,24 @@ func parseURL(raw string) (*url.URL, bool) {
 	}
 	u.User, u.Host = nil, strings.TrimSuffix(strings.ToLower(u.Host), ":443")
 	return u, hostName.MatchString(u.Host)
+}
+
+// withScheme rewrites the forms of address that [url.Parse] would misread.
+func withScheme(raw string) string {
+	// Nearly every link is plain, and the patterns cost more than all the rest.
+	if strings.HasPrefix(raw, "https://") && !strings.HasPrefix(raw, "https://web.archive.org/") {
+		return raw
+	}
+	if m := archived.FindStringSubmatch(raw); m != nil {
+		return m[1] + "://" + m[2]
+	}
+	if m := scpLike.FindStringSubmatch(raw); m != nil {
+		return "https://" + m[1] + "/" + m[2]
+	}
+	if noScheme.MatchString(raw) {
+		return "https://" + raw
+	}
+	return raw
 }
 
 // parseLink reports whether raw has the shape of a link into a repository.

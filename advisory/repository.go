@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -186,7 +187,7 @@ type project struct {
 	names      map[string]bool // of packages and their parts, as plain gives them
 	registered map[string]bool // the same, of packages that a registry holds
 	stated     map[string]bool // keys of the repositories that the record itself gives
-	words      []string        // of the summary and description
+	words      func() []string // of the summary and description; most records never need them
 }
 
 func (a Advisory) project() project {
@@ -194,7 +195,7 @@ func (a Advisory) project() project {
 		names:      map[string]bool{},
 		registered: map[string]bool{},
 		stated:     map[string]bool{},
-		words:      words(a.Summary + " " + a.Description),
+		words:      sync.OnceValue(func() []string { return words(a.Summary + " " + a.Description) }),
 	}
 	for _, pkg := range a.Packages {
 		p.names[plain(pkg.Name)] = true
@@ -260,10 +261,11 @@ func (p project) affinity(key string) int {
 	if p.names[name] {
 		return bonusNamed
 	}
-	for i := range p.words {
+	said := p.words()
+	for i := range said {
 		// "Spring Framework" names spring-framework.
-		for rest, j := name, i; len(name) >= 3 && j < len(p.words) && strings.HasPrefix(rest, p.words[j]); j++ {
-			if rest = rest[len(p.words[j]):]; rest == "" {
+		for rest, j := name, i; len(name) >= 3 && j < len(said) && strings.HasPrefix(rest, said[j]); j++ {
+			if rest = rest[len(said[j]):]; rest == "" {
 				return bonusMentioned
 			}
 		}

@@ -19,7 +19,8 @@ import (
 
 const (
 	// followInterval is how far the listing falls behind while nobody asks for a list.
-	followInterval = 2 * time.Second
+	// A round with much to read costs NATS a walk over every subject: 0.1 s for the whole CVE list.
+	followInterval = 10 * time.Second
 	maxSummary     = 300
 )
 

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sort"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
@@ -46,6 +45,8 @@ const (
 	offsetBits = 24
 	offsetMask = 1<<offsetBits - 1
 	shareSteps = 127
+	// shelfBits is how much of a hash leads straight to its shelf, which holds a few keys.
+	shelfBits = 16
 )
 
 // Catalog is safe for concurrent use.
@@ -56,6 +57,8 @@ type Catalog struct {
 	repositories []byte
 	keys         []byte
 	entries      []byte
+	// shelves counts the keys before each shelf, and last all keys.
+	shelves []uint32
 }
 
 // Repository is a project's source, and how much the records have said of it.
@@ -129,27 +132,47 @@ func Parse(data []byte) (*Catalog, error) {
 	if size, err := binary.Decode(weights, binary.LittleEndian, &c.model); err != nil || size != len(weights) {
 		return nil, errDamaged
 	}
+	c.shelve()
 	return c, nil
 }
+
+// shelve spares each look-up a search of all keys. A record makes hundreds of them.
+func (c *Catalog) shelve() {
+	c.shelves = make([]uint32, 1<<shelfBits+1)
+	for i := range len(c.keys) / 8 {
+		c.shelves[shelfOf(c.key(i))+1]++
+	}
+	for shelf := 1; shelf < len(c.shelves); shelf++ {
+		c.shelves[shelf] += c.shelves[shelf-1]
+	}
+}
+
+func shelfOf(hash uint64) uint64 { return hash >> (64 - shelfBits) }
+
+func (c *Catalog) key(i int) uint64 { return binary.LittleEndian.Uint64(c.keys[8*i:]) }
 
 // Version is the same for two catalogs only if they give the same answers.
 func (c *Catalog) Version() uint64 { return c.checksum }
 
 // entry returns what is known of a clue, which is nothing if it was never seen.
 func (c *Catalog) entry(of clue.Clue) (Entry, bool) {
-	want := of.Hash() >> offsetBits
-	key := func(i int) uint64 { return binary.LittleEndian.Uint64(c.keys[8*i:]) }
-	count := len(c.keys) / 8
-	i := sort.Search(count, func(i int) bool { return key(i)>>offsetBits >= want })
-	if i == count || key(i)>>offsetBits != want {
-		return Entry{}, false
+	hash := of.Hash()
+	shelf := shelfOf(hash)
+	for i := c.shelves[shelf]; i < c.shelves[shelf+1]; i++ {
+		if key := c.key(int(i)); key>>offsetBits == hash>>offsetBits {
+			return c.entryAt(key & offsetMask), true
+		}
 	}
-	r := numbers(c.entries[key(i)&offsetMask:])
+	return Entry{}, false
+}
+
+func (c *Catalog) entryAt(offset uint64) Entry {
+	r := numbers(c.entries[offset:])
 	e := Entry{Resolved: r.next(), Others: r.next()}
 	for range r.next() {
 		e.Postings = append(e.Postings, Posting{Repository: r.next(), Records: r.next(), Share: float64(r.next()) / shareSteps})
 	}
-	return e, true
+	return e
 }
 
 func (c *Catalog) repository(place int) Repository {
