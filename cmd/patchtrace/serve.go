@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -12,10 +10,6 @@ import (
 	"github.com/patchtrace/patchtrace/daemon"
 	"github.com/patchtrace/patchtrace/feeds"
 )
-
-// serveGCPercent is how far the heap may outgrow what is in use. With the whole CVE
-// list, the NATS server's and the listing's tables take 200 MB, which Go would double.
-const serveGCPercent = 60
 
 type serveCommand struct {
 	Role []string `placeholder:"ROLE" help:"What this process does: poll, index, rank, notify or web. Default: all."`
@@ -68,9 +62,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	config.Logger = c.log
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(serveGCPercent))
-	}
+	defer keepMemoryLow(ctx)()
 	warnOfWatches(c.log, config.Tracer.Clones)
 	warnOfChatRepositories(c.log, cmd.ChatRepository)
 	d, err := daemon.Start(ctx, config)

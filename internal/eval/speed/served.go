@@ -86,6 +86,19 @@ func (s *served) awaitIdle() {
 	}
 }
 
+// awaitQuiet returns once the daemon has all but rested for a while, or after five minutes, and says how long that took.
+func (s *served) awaitQuiet() time.Duration {
+	const while = 15 * time.Second
+	began := time.Now()
+	for {
+		cpu := s.cpu()
+		time.Sleep(while)
+		if s.cpu()-cpu < while/20 || time.Since(began) > 5*time.Minute {
+			return time.Since(began)
+		}
+	}
+}
+
 // counts returns how many results have each status.
 func (s *served) counts() map[string]int {
 	var page struct{ Counts map[string]int }
