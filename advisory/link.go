@@ -74,7 +74,7 @@ func parseURL(raw string) (*url.URL, bool) {
 
 // withScheme rewrites the forms of address that [url.Parse] would misread.
 func withScheme(raw string) string {
-	// Nearly every link is plain, and the patterns cost more than all the rest.
+	// Nearly every link is plain, and the patterns are slow.
 	if strings.HasPrefix(raw, "https://") && !strings.HasPrefix(raw, "https://web.archive.org/") {
 		return raw
 	}

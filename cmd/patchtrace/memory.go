@@ -21,7 +21,7 @@ const (
 	busyBytes    = 32 << 20
 	burstBytes   = 512 << 20
 	// NATS keeps a buffer of 4 MB for each file that it has read. The first collection
-	// puts those in a pool, and two more empty it: six minutes, for an idle Go program.
+	// puts those in a pool, and two more empty it: four minutes or more, for an idle Go program.
 	collections = 3
 )
 
