@@ -101,7 +101,7 @@ type filter struct {
 type term struct {
 	// inWords says, by slot, whether a row's words hold it.
 	inWords []bool
-	// inID is the term as a CVE id would spell it.
+	// inID is the term as a CVE id would spell it, or "" if none can hold it. Other ids are among the words.
 	inID   string
 	hash   hashPrefix
 	isHash bool
@@ -125,7 +125,10 @@ func (t *table) newFilter(q Query) filter {
 	}
 	words := splitWords(searchWordOf(q.About.Package) + " " + q.Search)
 	for _, word := range words[:min(len(words), maxTerms)] {
-		next := term{inWords: t.words.holding(word, len(t.entries)), inID: strings.ToUpper(word)}
+		next := term{inWords: t.words.holding(word, len(t.entries))}
+		if strings.Trim(word, "cve-0123456789") == "" {
+			next.inID = strings.ToUpper(word)
+		}
 		next.hash, next.isHash = parseHashPrefix(word)
 		f.terms = append(f.terms, next)
 	}
@@ -140,10 +143,13 @@ func (f *filter) passes(slot int, e *entry) bool {
 		return false
 	}
 	for i := range f.terms {
-		t := &f.terms[i]
-		if !t.inWords[slot] && !strings.Contains(e.id, t.inID) && (!t.isHash || !t.hash.beginsAny(e.hashes)) {
+		if !f.terms[i].occursIn(slot, e) {
 			return false
 		}
 	}
 	return true
+}
+
+func (t *term) occursIn(slot int, e *entry) bool {
+	return t.inWords[slot] || t.inID != "" && strings.Contains(e.id, t.inID) || t.isHash && t.hash.beginsAny(e.hashes)
 }
